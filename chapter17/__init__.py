@@ -1,0 +1,1 @@
+"""Normal hierarchical regression for Bambi formula models."""

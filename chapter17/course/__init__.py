@@ -1,0 +1,1 @@
+"""What serves the course and not the statistics: checks, exercises, handouts, commands."""
