@@ -1,0 +1,94 @@
+"""Parse a formula to its end, and refuse one that would not mean what it says."""
+
+import re
+from collections.abc import Hashable, Iterable
+from itertools import pairwise
+
+from formulae import model_description
+from formulae.parser import ParseError, Parser
+from formulae.resolver import ResolverError
+from formulae.scanner import ScanError, Scanner
+from formulae.terms import Model
+from formulae.terms.call_resolver import CallResolverError
+from formulae.token import Token
+
+_QUOTED = re.compile(r"`[^`]*`|'[^']*'|\"[^\"]*\"")
+_PLAIN_NAME = re.compile(r"[^\W\d_][\w.]*")
+# The formula library raises the built-in ones for terms that its operators cannot combine.
+_SYNTAX_ERRORS = (
+    ScanError,
+    ParseError,
+    ResolverError,
+    CallResolverError,
+    TypeError,
+    AttributeError,
+)
+_HINTS = {
+    "^": "Write a power as I(x ** 2).",
+    "||": "For independent effects write (1 | g) + (0 + x | g) and use Bambi's own model.fit().",
+}
+_EXAMPLE = "A formula looks like y ~ x + (x | g), with the group term in brackets."
+
+
+def parse(formula: str, columns: Iterable[Hashable]) -> Model:
+    """List the terms of a formula, all of it.
+
+    Parameters
+    ----------
+    formula : str
+        In Bambi's syntax.
+    columns : iterable
+        The table's column names.
+
+    Returns
+    -------
+    formulae.terms.Model
+    """
+    bare = _QUOTED.sub("\n", formula)
+    _require_backticks(bare, columns)
+    try:
+        # The scanner would look for the second backtick for ever.
+        if "`" in bare:
+            raise ScanError("a backtick is not closed")
+        parser = Parser(Scanner(formula).scan())
+        parser.parse()
+        if not parser.at_end():
+            raise ParseError(f"it stops making sense at {parser.peek().lexeme!r}")
+        _refuse_ignored_operators(parser.tokens)
+        terms = model_description(formula)
+        if terms.response is None:
+            raise ParseError("it needs a response, then ~")
+        if numbers := [name for name in terms.var_names if not isinstance(name, str)]:
+            raise ParseError(f"{numbers[0]} is a number; a column of that name needs backticks")
+    except _SYNTAX_ERRORS as error:
+        hint = next((hint for sign, hint in _HINTS.items() if sign in bare), _EXAMPLE)
+        cause = str(error).rstrip(".").replace("Don't know how to parse ''", "it ends too soon")
+        raise ValueError(f"Cannot read the formula {formula!r}: {cause}. {hint}") from None
+    return terms
+
+
+def _require_backticks(bare: str, columns: Iterable[Hashable]) -> None:
+    """Refuse a name such as km/h in the open, where it would be read as km nested in h."""
+    for name in sorted(map(str, columns), key=len, reverse=True):
+        awkward = any(map(str.isalpha, name)) and not _PLAIN_NAME.fullmatch(name)
+        if awkward and re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.])", bare):
+            raise ValueError(
+                f"In a formula, the column name {name!r} must stand between backticks: `{name}`. "
+                "Without them it is not read as one name."
+            )
+
+
+def _refuse_ignored_operators(tokens: list[Token]) -> None:
+    """Refuse x ** 2 and x[level] among the terms: the library reads both as plain x."""
+    in_call: list[bool] = []
+    for before, token in pairwise([Token("START", ""), *tokens]):
+        after_name = before.kind in ("IDENTIFIER", "BQNAME")
+        if token.kind in ("LEFT_PAREN", "LEFT_BRACE"):
+            in_call.append(after_name or token.kind == "LEFT_BRACE")
+        elif token.kind in ("RIGHT_PAREN", "RIGHT_BRACE"):
+            in_call.pop()
+        elif token.kind == "STAR_STAR" and after_name and not any(in_call):
+            name = before.lexeme
+            raise ParseError(f"{name} ** 2 would be plain {name}; a square is I({name} ** 2)")
+        elif token.kind == "LEFT_BRACKET":
+            raise ParseError(f"square brackets after {before.lexeme} have no use in this model")
