@@ -1,0 +1,104 @@
+"""Hold a run's numbers to the registry, and show the reader the result."""
+
+import re
+from collections.abc import Iterator, Mapping
+from html import escape
+from typing import Any, NamedTuple, SupportsFloat
+
+from chapter17.course import output, registry
+
+_COLUMNS = ("Number", "Expected", "From", "This run", "Tolerance", "Verdict")
+_ROW = re.compile(r'<tr data-number="(\w+)\.(\w+)">(.*?)</tr>')
+_CELL = re.compile(r"<td>(.*?)</td>")
+
+
+class CheckError(AssertionError):
+    """A run did not give a number that the course promises."""
+
+
+class Shown(NamedTuple):
+    """One row of a panel that a notebook has stored."""
+
+    topic: str
+    name: str
+    expected: str
+    value: str
+
+
+def check(topic: str, /, **values: SupportsFloat) -> None:
+    """Show a panel of expected value, this run, tolerance and verdict.
+
+    Parameters
+    ----------
+    topic : str
+        A table in one of the files ``chapter17/course/numbers/*.toml``.
+    **values : float
+        This run's values, under their names in that table.
+
+    Raises
+    ------
+    CheckError
+        After showing the panel, if any value fails. It names each such number, what was expected
+        and what came.
+
+    Examples
+    --------
+    >>> check("intercepts", sigma_y=fit.idata.posterior["sigma"].mean())  # doctest: +SKIP
+    """
+    found = _look_up(topic, registry.topics(), "topic")
+    if not values:
+        raise ValueError(f"Give at least one number to check: {', '.join(found.numbers)}.")
+    rows, failures = {}, []
+    for name, given in values.items():
+        number, value = _look_up(name, found.numbers, f"number of {topic!r}"), float(given)
+        came, passed = number.format(value), number.accepts(value)
+        tolerance, verdict = number.format_tolerance(), "✓ pass" if passed else "✗ FAIL"
+        key = f"{topic}.{name}"
+        rows[key] = (number.label, number.expected, number.source, came, tolerance, verdict)
+        if not passed:
+            expected = f"{number.expected} {tolerance}" if number.tolerance else number.expected
+            failures.append(
+                f"{number.label} [{key}]: expected {expected} ({number.source}), got {came}."
+            )
+    text = "\n".join(" | ".join(row) for row in (_COLUMNS, *rows.values()))
+    output.show({"text/html": _panel(found.title, rows), "text/plain": text})
+    if failures:
+        raise CheckError("\n".join([f"{found.title}: this run does not match.", *failures]))
+
+
+def shown_in(notebook: Mapping[str, Any]) -> Iterator[Shown]:
+    """Read back the rows of every panel in an executed notebook.
+
+    Parameters
+    ----------
+    notebook : nbformat.NotebookNode
+
+    Yields
+    ------
+    Shown
+    """
+    for cell in notebook["cells"]:
+        for stored in cell.get("outputs", []):
+            for topic, name, row in _ROW.findall(stored.get("data", {}).get("text/html", "")):
+                cells = dict(zip(_COLUMNS, _CELL.findall(row), strict=True))
+                yield Shown(topic, name, cells["Expected"], cells["This run"])
+
+
+def _look_up[T](name: str, known: Mapping[str, T], kind: str) -> T:
+    if name not in known:
+        raise ValueError(
+            f"{name!r} is no {kind} in chapter17/course/numbers. Choose from {', '.join(known)}."
+        )
+    return known[name]
+
+
+def _panel(title: str, rows: Mapping[str, tuple[str, ...]]) -> str:
+    head = "".join(f'<th scope="col">{name}</th>' for name in _COLUMNS)
+    body = "\n".join(
+        f'<tr data-number="{key}">{"".join(f"<td>{escape(text)}</td>" for text in row)}</tr>'
+        for key, row in rows.items()
+    )
+    return (
+        f'<table class="checks"><caption>Checked: {escape(title)}</caption>\n'
+        f"<thead><tr>{head}</tr></thead>\n<tbody>\n{body}\n</tbody></table>"
+    )
