@@ -1,0 +1,8 @@
+// A table or equation that is wider than the screen scrolls by itself: let the keyboard reach it.
+const overflow = new ResizeObserver(() => {
+  for (const box of document.querySelectorAll(".table, .equation, pre.output")) {
+    if (box.scrollWidth > box.clientWidth) box.tabIndex = 0;
+    else box.removeAttribute("tabindex");
+  }
+});
+overflow.observe(document.querySelector("main"));

@@ -1,0 +1,37 @@
+"""Small executed notebooks, made without a kernel, for the tests of handouts and explorers."""
+
+from base64 import b64encode
+from io import BytesIO
+from pathlib import Path
+
+from nbformat import v4
+from PIL import Image
+
+from chapter17.course import handouts
+
+prose = v4.new_markdown_cell
+
+
+def code(source, *bundles):
+    """A code cell with one displayed output for each MIME bundle."""
+    outputs = [b if "output_type" in b else v4.new_output("display_data", b) for b in bundles]
+    return v4.new_code_cell(source, outputs=outputs, execution_count=1)
+
+
+def png():
+    file = BytesIO()
+    Image.new("RGB", (900, 300), "steelblue").save(file, "png")
+    return file.getvalue()
+
+
+def picture():
+    return {"image/png": b64encode(png()).decode(), "text/plain": "<Figure size 900x300>"}
+
+
+def write(folder, *cells, name="01_sample", others=()):
+    """Write the cells, under a title, as a handout with its index; return the handout's path."""
+    notebook = v4.new_notebook(cells=[prose("# A sample\n\nIts opening."), *cells])
+    page = handouts.Page.read(Path(folder, f"{name}.ipynb"), notebook)
+    pages = sorted([page, *others], key=lambda each: each.name)
+    handouts.write_index(pages, folder)
+    return handouts.write_handout(notebook, page, pages, folder)

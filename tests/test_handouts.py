@@ -1,0 +1,204 @@
+"""What the handout renderer keeps, drops and refuses."""
+
+import json
+from base64 import b64encode
+from pathlib import Path
+
+import pandas as pd
+import pypandoc
+import pytest
+from bs4 import BeautifulSoup
+from nbformat import v4
+
+from chapter17.course import handouts, plain
+from chapter17.course.handouts.cells import EXPLORER
+from tests.notebook_parts import code, picture, png, prose, write
+
+LABELS = ["<b>", "$5 & $6", "Beyoncé", "$x$", "</script>", r"$\beta"]
+
+
+@pytest.fixture
+def rendered(tmp_path):
+    def render(*cells, **options):
+        html = write(tmp_path, *cells, **options).read_text(encoding="utf-8")
+        return BeautifulSoup(html, "html.parser")
+
+    return render
+
+
+def texts(soup, selector):
+    return [" ".join(element.text.split()) for element in soup.select(selector)]
+
+
+def test_all_formulas_become_mathml_in_one_run_of_pandoc(rendered, monkeypatch):
+    runs, convert = [], pypandoc.convert_text
+    monkeypatch.setattr(
+        pypandoc, "convert_text", lambda *a, **k: runs.append(1) or convert(*a, **k)
+    )
+    page = rendered(
+        prose(r"Inline $\beta_{0j} < a_1 * b_2 * c$ and `$code$`."),
+        prose("Then\n$$\n\\begin{bmatrix} a & b \\\\\nc & d \\end{bmatrix}\n$$\nfollows."),
+        prose("\\begin{align}\nx &= 1 \\\\\n+ y &= 2\n\\end{align}"),
+        code("say(...)", {"text/markdown": r"So $\rho = 0.47$."}),
+    )
+    assert len(runs) == 1
+    assert [math["display"] for math in page.select("math")] == [
+        "inline",
+        "block",
+        "block",
+        "inline",
+    ]
+    assert len(page.select("mtr")) == 4
+    assert "\\" not in page.main.text
+    assert "$code$" in texts(page, "code")
+
+
+def test_a_displayed_formula_can_break_at_a_wide_gap_only(rendered):
+    page = rendered(prose(r"$$a = 1, \quad b\,c = 2$$"), prose(r"$$\frac{a \quad b}{c}$$"))
+    assert [texts(equation, "math") for equation in page.select(".equation")] == [
+        ["a=1,", "bc=2"],
+        ["abc"],
+    ]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [prose(r"Good $x$, bad $\nosuchcommand{x}$, good $y$.")],
+        [prose(r"$$\frac{1}{$$")],
+        [prose(r"Never closed: $\beta_0 and so on.")],
+        [prose("$$\nx = 1")],
+        [code("say(...)", {"text/markdown": r"$\nosuchcommand$"})],
+        [prose("![a picture](missing.png)")],
+        [code("1 / 0", v4.new_output("error", ename="ZeroDivisionError", evalue="", traceback=[]))],
+    ],
+)
+def test_a_fault_names_the_cell_and_leaves_the_last_handout(tmp_path, cells):
+    handout = write(tmp_path, prose("Sound."))
+    before = handout.read_bytes()
+    with pytest.raises(handouts.HandoutError, match=r"^01_sample\.ipynb, cell 3: "):
+        write(tmp_path, prose("$z$"), *cells, prose("$w$"))
+    assert handout.read_bytes() == before
+
+
+def test_bad_math_in_a_caption_names_the_caption(tmp_path):
+    with pytest.raises(handouts.HandoutError, match=r"cell 3: .*\\nosuch"):
+        write(tmp_path, code("plot()", picture()), prose(r"**Figure 1.** $\nosuch$"))
+
+
+def test_a_picture_and_its_caption_become_one_figure(rendered):
+    caption = '**Figure 2.1.** Lines for $j = 4$.\n<!-- alt: Two "rising"\nlines, a < b. -->'
+    page = rendered(code("plot();", picture()), prose(caption), prose("Next."))
+    (figure,) = page.select("figure")
+    assert figure["id"] == "figure-2.1"
+    assert figure.img["alt"] == 'Two "rising" lines, a < b.'
+    assert texts(figure, "figcaption") == ["Figure 2.1. Lines for j=4."]
+    assert page.main.text.count("Figure") == 1
+
+
+def test_a_students_picture_needs_no_caption(rendered):
+    page = rendered(code("plot();", picture()), prose("Next."))
+    assert "no description" in page.figure.img["alt"]
+    assert texts(page, "main p") == ["Its opening.", "Next."]
+
+
+def test_pictures_in_prose_go_inside(rendered, tmp_path):
+    (tmp_path / "my sketch.png").write_bytes(png())
+    pasted = prose("![pasted](attachment:a.png)", attachments={"a.png": picture()})
+    page = rendered(prose("![a sketch](my%20sketch.png)"), pasted)
+    inside = "data:image/png;base64," + b64encode(png()).decode()
+    assert [image["src"] for image in page.select("img")] == [inside, inside]
+
+
+def test_logs_and_reprs_are_dropped_and_printed_results_stay(rendered):
+    page = rendered(
+        code(
+            "work()",
+            v4.new_output("stream", name="stderr", text="Sampling 4 chains"),
+            v4.new_output("stream", name="stdout", text="<b> is printed\n"),
+            {"text/plain": "<Axes: xlabel='age'>"},
+            {"text/plain": "[<matplotlib.lines.Line2D at 0x7f>]"},
+            {"text/plain": "Text(0.5, 0, 'age')"},
+            {"text/plain": "Output()", "application/vnd.jupyter.widget-view+json": {}},
+            {"text/plain": "(185, 3)"},
+        )
+    )
+    assert texts(page, ".output") == ["<b> is printed", "(185, 3)"]
+
+
+def test_seed_and_versions_move_to_the_foot(rendered):
+    page = rendered(code("versions(SEED)", {"text/markdown": "Seed 7. Bambi 1.2."}))
+    assert "Seed 7. Bambi 1.2." in page.footer.text
+    assert "Bayes Rules!" in page.footer.text
+    assert texts(page, "main") == ["Its opening."]
+
+
+def test_tables_have_one_header_row_and_numbers_to_the_right(rendered):
+    table = pd.DataFrame({"term": ["a", "b"], "median": [-1.5, 20.0]}).rename_axis("row")
+    page = rendered(code("table", {"text/html": table._repr_html_()}))
+    assert texts(page, "thead tr") == ["row term median"]
+    assert texts(page, ".number") == ["median", "\N{MINUS SIGN}1.5", "20.0"]
+    assert not page.main.select("style")
+
+
+def test_labels_stay_text(rendered):
+    table = pd.DataFrame({"artist": LABELS}, index=LABELS)
+    page = rendered(
+        code("table", {"text/html": table._repr_html_()}),
+        *(code("say(...)", {"text/markdown": f"By {plain(label)}."}) for label in LABELS),
+        code("explorer", picture() | {EXPLORER: {"labels": LABELS}}),
+        prose("From $5 & $6."),
+    )
+    assert texts(page, "tbody td") == texts(page, "tbody th") == LABELS
+    assert texts(page, "main > p")[1:] == [*(f"By {label}." for label in LABELS), "From $5 & $6."]
+    assert json.loads(page.select_one(".explorer script").text) == {"labels": LABELS}
+    assert not page.select("main b, math")
+
+
+def test_links_lead_to_handouts_and_nowhere_else(rendered):
+    first = handouts.Page(Path("00_first.ipynb"), "The <first>", "")
+    last = handouts.Page(Path("solutions/02 last.ipynb"), "The last", "")
+    links = "[a](../00_first.ipynb#The-end) [b](solutions/02%20last.ipynb) [c](../data/README.md) "
+    page = rendered(prose(links + "[d](#A-part)\n\n## A part\n\n## A part"), others=[first, last])
+    assert {link.text: link["href"] for link in page.main.select("a")} == {
+        "a": "00_first.html#The-end",
+        "b": "02%20last.html",
+        "d": "#A-part",
+    }
+    assert [link["href"] for link in page.select(".contents a")] == ["#A-part", "#A-part-"]
+    assert [link["href"] for link in page.select("a[rel]")] == ["00_first.html", "02%20last.html"]
+    assert texts(page, "[rel=prev]") == ["Previous The <first>"]
+
+
+def test_the_index_gives_each_title_and_opening(tmp_path):
+    opening = prose("# On $\\rho$\n\nAfter [one](01_a.ipynb),\nthis.\n\nNot this.")
+    pages = [
+        handouts.Page.read(Path("01_a.ipynb"), v4.new_notebook(cells=[code("1")])),
+        handouts.Page.read(Path("02_b.ipynb"), v4.new_notebook(cells=[opening])),
+    ]
+    index = BeautifulSoup(handouts.write_index(pages, tmp_path).read_bytes(), "html.parser")
+    assert texts(index, ".parts li") == [
+        "1 01 a",
+        "2 On \N{GREEK SMALL LETTER RHO} After one, this.",
+    ]
+    assert [link["href"] for link in index.select("a")] == ["01_a.html", "02_b.html", "01_a.html"]
+
+
+def test_cell_ids_do_not_reach_the_page(tmp_path):
+    pages = [write(tmp_path / name, prose("## A $x$"), code("1", picture())) for name in "ab"]
+    assert pages[0].read_bytes() == pages[1].read_bytes()
+
+
+def test_a_missing_browser_is_named_with_the_setting(tmp_path, monkeypatch):
+    monkeypatch.setenv("CHROMIUM", "no-such-browser")
+    with pytest.raises(handouts.HandoutError, match=r"no-such-browser.*CHROMIUM"):
+        handouts.write_pdf(write(tmp_path))
+
+
+def test_a_browser_that_prints_nothing_leaves_the_last_pdf(tmp_path, monkeypatch):
+    monkeypatch.setenv("CHROMIUM", "true")
+    html = write(tmp_path)
+    html.with_suffix(".pdf").write_text("last")
+    with pytest.raises(handouts.HandoutError, match=r"could not print 01_sample\.html"):
+        handouts.write_pdf(html)
+    assert html.with_suffix(".pdf").read_text() == "last"
