@@ -1,5 +1,7 @@
-"""One colour and line style a model, and the frame that every figure shares."""
+"""One colour and line style a model."""
 
+from collections.abc import Mapping
+from itertools import cycle
 from typing import NamedTuple
 
 
@@ -10,6 +12,11 @@ class Style(NamedTuple):
     linestyle: str
     marker: str
 
+    @property
+    def line(self) -> dict:
+        """Colour and line style, as Matplotlib's keywords."""
+        return {"color": self.color, "linestyle": self.linestyle}
+
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 STYLES = {
@@ -18,3 +25,18 @@ STYLES = {
     "varying intercepts": Style("#009E73", "-.", "D"),
     "varying slopes": Style("#D55E00", "--", "o"),
 }
+# For what is not one of the four models: a group, a quantity, a second fit of the same kind.
+SPARE = [
+    Style("#AA4499", "-", "v"),
+    Style("#332288", "--", "P"),
+    Style("#997700", "-.", "X"),
+    Style("#882255", ":", "*"),
+]
+DATA = "#555B61"
+FAINT = "#B4B9BE"
+
+
+def assign(kinds: Mapping[str, str]) -> dict[str, Style]:
+    """Give each name the style of its kind of model, or a spare one if that is taken."""
+    free, spare = dict(STYLES), cycle(SPARE)
+    return {name: free.pop(kind, None) or next(spare) for name, kind in kinds.items()}

@@ -1,0 +1,150 @@
+"""The frame that every figure shares. Nothing here changes Matplotlib's global settings."""
+
+import math
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, FigureBase
+from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
+
+from .style import DATA, FAINT
+
+# Shown 700 pixels wide, 10-point text is 14 pixels high.
+WIDTH, DPI = 7.0, 140
+KEY_COLUMNS, KEY_ROW_HEIGHT = 3, 0.25
+# Lifts a line off the lines behind it.
+HALO: list = [withStroke(linewidth=5, foreground="white")]
+
+
+def text(label: object, limit: int = 70) -> str:
+    """A label that fits, and that Matplotlib will not read as math."""
+    plain = str(label)
+    if len(plain) > limit:  # ids often differ only at the end
+        plain = f"{plain[: limit - limit // 3 - 1]}…{plain[-(limit // 3) :]}"
+    return plain.replace("$", r"\$")
+
+
+def wrapped(label: str, width: int) -> str:
+    """The same, broken over lines."""
+    return "\n".join(text(line) for line in textwrap.wrap(label, width, max_lines=4))
+
+
+def side_by_side(
+    count: int = 1, height: float = 3.8, sharex: bool = True
+) -> tuple[Figure, list[Axes]]:
+    """A few panels with one vertical scale, in rows of up to three."""
+    columns = 2 if count == 4 else min(count, 3)
+    rows = math.ceil(count / columns)
+    figure = blank(height if rows == 1 else max(height, 2.2) * 0.65 * rows + 0.3)
+    axes = list(figure.subplots(rows, columns, sharex=sharex, sharey=True, squeeze=False).flat)
+    for place, ax in enumerate(axes):
+        tidy(ax)
+        if place >= count:
+            ax.remove()
+            axes[place - columns].tick_params(labelbottom=True)
+    return figure, axes[:count]
+
+
+def small_multiples(count: int, key_entries: int, tall_ticks: bool) -> tuple[Figure, list[Axes]]:
+    """Many panels with fixed margins: automatic layout would take longer than drawing them."""
+    columns = min(count, 3) if count <= 9 and count != 4 else 2 if count == 4 else 6
+    rows = math.ceil(count / columns)
+    cell = 2.9 if count <= 2 else 2.1 if count <= 9 else 1.15
+    top = 0.3 + KEY_ROW_HEIGHT * math.ceil(key_entries / KEY_COLUMNS) + 0.1 * bool(key_entries)
+    bottom = 1.25 if tall_ticks else 0.7
+    height = top + cell * rows - 0.3 + bottom
+    figure = blank(height, layout="none")
+    margins = {"left": 0.115, "right": 0.99, "top": 1 - top / height, "bottom": bottom / height}
+    grid = figure.add_gridspec(rows, columns, wspace=0.1, hspace=0.3 / (cell - 0.3), **margins)
+    axes = [figure.add_subplot(grid[place]) for place in range(count)]
+    for place, ax in enumerate(axes):
+        tidy(ax)
+        ax.locator_params(nbins=3 if count > 9 else 5)
+        if place % columns:
+            ax.set_yticks([])
+        ax.xaxis.set_visible(place + columns >= count)
+    return figure, axes
+
+
+def blank(height: float, layout: str = "constrained") -> Figure:
+    """An empty figure of the course's width."""
+    return plt.figure(figsize=(WIDTH, height), dpi=DPI, layout=layout, facecolor="white")
+
+
+def tidy(ax: Axes) -> None:
+    """Keep two quiet spines."""
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set_color(FAINT)
+    ax.tick_params(color=FAINT, labelsize=9)
+
+
+def room(ax: Axes) -> int:
+    """About how many characters fit across a panel."""
+    return round(ax.get_position().width * WIDTH * 13.5)
+
+
+def title(ax: Axes, label: object, limit: int = 70, size: int = 10) -> None:
+    """Name a panel. A fixed position spares Matplotlib a search for one."""
+    ax.set_title(text(label, limit), fontsize=size, y=1, pad=4)
+
+
+def label_axes(figure: Figure, x: str, y: str) -> None:
+    """Label one panel's axes, or once for all the panels."""
+    x, y = wrapped(x, 80), wrapped(y, int(11 * figure.get_figheight()))
+    if len(figure.axes) == 1:
+        figure.axes[0].set(xlabel=x, ylabel=y)
+    else:
+        figure.supxlabel(x, fontsize=10)
+        figure.supylabel(y, fontsize=10)
+
+
+def key(figure: FigureBase, entries: Mapping[str, Artist]) -> None:
+    """Put a legend above the panels, where it hides no data."""
+    if entries:
+        figure.legend(
+            list(entries.values()),
+            [text(label, 90 // min(len(entries), KEY_COLUMNS)) for label in entries],
+            loc="outside upper center",
+            ncols=2 if len(entries) == 4 else KEY_COLUMNS,
+            frameon=False,
+            fontsize=9,
+            handlelength=2.8,
+            columnspacing=1.2,
+        )
+
+
+def sample(**look: Any) -> Line2D:
+    """A line or marker for a legend."""
+    return Line2D([], [], **look)
+
+
+def dots(ax: Axes, x: np.ndarray, y: np.ndarray, color: str = DATA, zorder: int = 2) -> None:
+    """Draw rows of data, smaller and fainter the more there are."""
+    size, alpha = (3.6, 0.85) if len(x) <= 400 else (2, max(0.1, min(0.6, 1500 / len(x))))
+    ax.plot(x, y, "o", color=color, ms=size, alpha=alpha, mew=0, zorder=zorder, gid="data")
+
+
+def name_rows(ax: Axes, labels: Sequence[object]) -> None:
+    """Label positions 0, 1, ... on the vertical axis, from the top."""
+    ax.set_yticks(range(len(labels)), [text(label, 36) for label in labels])
+    ax.tick_params(axis="y", length=0)
+    ax.yaxis.set_inverted(True)
+
+
+def padded(values: np.ndarray, share: float = 0.06) -> tuple[float, float]:
+    """Axis limits a little beyond the values."""
+    room = share * np.ptp(values) or 0.5
+    return values.min() - room, values.max() + room
+
+
+def interval_note(prob: float) -> str:
+    """Say what a dot and a bar mean."""
+    if not 0 < prob < 1:
+        raise ValueError(f"prob must lie between 0 and 1, such as 0.8, not {prob}.")
+    return f"median and {100 * prob:g}% interval"
