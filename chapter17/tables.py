@@ -182,11 +182,15 @@ def _find_header(rows: Rows) -> int:
             'it has only one column. Name what parts the fields, as in separator=" ", '
             "or confirm the one column with header_row=1."
         )
-    header = next(number for number, count in filled.items() if count >= typical)
+    # A title with commas in it can also be wider than the table.
+    width = statistics.median_high(map(len, rows.values()))
+    full = (n for n, count in filled.items() if count >= typical and not any(rows[n][width:]))
+    header = next(full, min(rows))
     if number := next(filter(is_number, rows[header]), None):
         raise ValueError(
             f"row {header} is the first full row, but it holds the number {number}, not just "
-            "column names. Give every column a name, or point to the names with header_row=."
+            "column names. The header needs one name for each field of the rows below it. "
+            "If it has that, point to it with header_row=."
         )
     return header
 

@@ -68,6 +68,7 @@ SAME_TABLE = {
     "title": "Race results\n\n" + CLEAN,
     "padded title": "Race results,,,\n,,,\n" + CLEAN,
     "titles with commas": "Results, by age\nMarch 3, 2024\n" + EUROPEAN,
+    "wide title": "Times, ages, towns, ids, by Ana, 2024\n" + CLEAN,
     "export details": "Exported,2024\nBy,timing office\n" + CLEAN,
     "separator line": "sep=;\n" + EUROPEAN,
     "empty rows": CLEAN.replace("\n", "\n\n,,,\n  \n"),
