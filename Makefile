@@ -2,7 +2,6 @@ BIN := .venv/bin
 READY := .venv/installed
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.12 --no-annotate \
 	--custom-compile-command "make lock" pyproject.toml --group dev --output-file requirements.txt
-NBVAL := --nbval --nbval-current-env --nbval-sanitize-with tests/nbval.cfg
 
 # Trust the system's certificates, so that uv works behind a campus proxy.
 export UV_SYSTEM_CERTS ?= 1
@@ -38,6 +37,7 @@ sync: $(READY) ## Carry edits across each .py and .ipynb pair
 
 refresh: $(READY) ## Sync, run the notebooks and store their outputs (ONLY=03 for one)
 	$(BIN)/chapter17 refresh . $(ONLY)
+	$(BIN)/python -m tests.numbers_page
 
 lint: $(READY) ## Check style and types
 	$(BIN)/ruff check .
@@ -51,7 +51,7 @@ unit: $(READY) ## Run the tests in tests/
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile tests
 
 nbval: $(READY) ## Run the notebooks against their stored outputs
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(NBVAL) notebooks
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile --nbval notebooks
 
 lock: $(READY) ## Bring requirements.txt in line with pyproject.toml, keeping versions
 	$(LOCK)

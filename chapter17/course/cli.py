@@ -1,0 +1,68 @@
+"""The ``chapter17`` command."""
+
+import argparse
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from chapter17.course import audit, build, copying, stored
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command.
+
+    Parameters
+    ----------
+    arguments : sequence of str, optional
+        By default, those of the command line.
+
+    Returns
+    -------
+    int
+        The exit status: 0, 1 after an error, or 130 after Ctrl-C.
+    """
+    options = vars(_parser().parse_args(arguments))
+    try:
+        options.pop("run")(options.pop("folder").expanduser(), **options)
+    except (ValueError, OSError) as error:
+        print(error, file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("Interrupted. Files that were not finished stay as they were.", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _audit(course: Path) -> None:
+    if problems := audit.problems(course):
+        raise ValueError("\n".join(problems))
+    print("The stored notebooks are current.")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="chapter17", description="A notebook course on Normal hierarchical regression."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, run: Callable[..., None], text: str) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=text, description=text)
+        added.add_argument("folder", metavar="DIR", type=Path, help="the course's folder")
+        added.set_defaults(run=run)
+        return added
+
+    copy = command("copy", copying.copy_course, "copy the course to DIR; overwrites nothing")
+    copy.add_argument("--solutions", action="store_true", help="include the solutions")
+
+    handouts = command("handouts", build.build, "run the notebooks and write DIR/handouts")
+    handouts.add_argument("--pdf", action="store_true", help="also print them with Chromium")
+    handouts.add_argument("--force", action="store_true", help="run even what has not changed")
+    handouts.add_argument(
+        "--solutions", action="store_true", help="include the solutions, in DIR/solution-handouts"
+    )
+
+    command("sync", stored.sync, "carry edits across each .py and .ipynb pair")
+    refresh = command("refresh", stored.refresh, "sync, run the notebooks and store the outputs")
+    refresh.add_argument("only", metavar="NAME", nargs="*", help="the start of a notebook's name")
+    command("audit", _audit, "check that the stored notebooks are current")
+    return parser

@@ -1,0 +1,173 @@
+"""Running notebooks, each in a fresh kernel of this interpreter."""
+
+import asyncio
+import copy
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import nullcontext
+from pathlib import Path
+from threading import Event
+
+from joblib import cpu_count
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError, DeadKernelError
+from nbformat import NotebookNode
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.text import Text
+
+# One thread a kernel, and outputs that do not depend on the user's settings.
+ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",
+    "PYTHONHASHSEED": "0",
+    "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+    "CHAPTER17_PROGRESS": "0",
+}
+
+
+class CellError(ValueError):
+    """A cell raised an exception, or its kernel died."""
+
+
+def execute(
+    notebook: NotebookNode,
+    folder: Path,
+    on_cell: Callable[[int], None] = lambda number: None,
+    stop: Event | None = None,
+) -> NotebookNode:
+    """Run a copy of a notebook from top to bottom.
+
+    Parameters
+    ----------
+    notebook : nbformat.NotebookNode
+    folder : pathlib.Path
+        The kernel's working directory.
+    on_cell : callable, optional
+        Called with each cell's number as it starts. All cells count, from 1.
+    stop : threading.Event, optional
+        Setting it kills the kernel.
+
+    Returns
+    -------
+    nbformat.NotebookNode
+        The copy with its outputs, free of timings and of the interpreter's version.
+
+    Raises
+    ------
+    CellError
+        Names the cell, and gives its traceback.
+    """
+    started = [0]
+
+    def start_cell(cell: NotebookNode, cell_index: int) -> None:
+        started.append(cell_index + 1)
+        on_cell(cell_index + 1)
+
+    # With no folder to search, the only kernel known is this interpreter's own.
+    manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    client = NotebookClient(
+        copy.deepcopy(notebook),
+        km=manager,
+        record_timing=False,
+        coalesce_streams=True,
+        shutdown_kernel="immediate",
+        startup_timeout=300,
+        on_cell_start=start_cell,
+    )
+    try:
+        executed = asyncio.run(_run(client, manager, folder, stop or Event()))
+    except CellExecutionError as error:
+        details = Text.from_ansi(error.traceback).plain.strip()
+        raise CellError(f"cell {started[-1]} failed. {details}") from None
+    except DeadKernelError:
+        raise CellError(f"the kernel died in cell {started[-1]}.") from None
+    executed.metadata = copy.deepcopy(notebook.metadata)
+    return executed
+
+
+async def _run(
+    client: NotebookClient, manager: AsyncKernelManager, folder: Path, stop: Event
+) -> NotebookNode:
+    # An empty profile keeps the user's IPython start-up files out of the results.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
+        running = asyncio.ensure_future(
+            client.async_execute(
+                cwd=str(folder),
+                env={**os.environ, **ENVIRONMENT, "IPYTHONDIR": profile},
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                cleanup_kc=True,
+            )
+        )
+        while not running.done():
+            await asyncio.wait([running], timeout=0.1)
+            if stop.is_set() and manager.provisioner and manager.has_kernel:
+                await manager.provisioner.kill()
+        return running.result()
+
+
+def execute_all(
+    notebooks: Mapping[Path, NotebookNode], finish: Callable[[Path, NotebookNode], None]
+) -> None:
+    """Run notebooks side by side on the available cores, with a progress bar for each.
+
+    One failure does not stop the others. Ctrl-C kills every kernel.
+
+    Parameters
+    ----------
+    notebooks : mapping of pathlib.Path to nbformat.NotebookNode
+    finish : callable
+        Called in this thread with the path and the executed notebook, as each one ends.
+
+    Raises
+    ------
+    ValueError
+        Naming each notebook in which a cell failed, or for which `finish` raised one.
+    """
+    stop = Event()
+    name = TextColumn("{task.description}", markup=False)
+    bars = Progress(name, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), transient=True)
+
+    def run(path: Path) -> NotebookNode:
+        notebook = notebooks[path]
+        bar = bars.add_task(path.stem, total=len(notebook.cells))
+        try:
+            return execute(notebook, path.parent, lambda n: bars.update(bar, completed=n), stop)
+        finally:
+            bars.remove_task(bar)
+
+    if not notebooks:
+        return
+    cores = min(cpu_count(), len(notebooks))
+    print(f"Running {len(notebooks)} of the notebooks, {cores} at a time")
+    longest_first = sorted(notebooks, key=lambda path: -_effort(notebooks[path]))
+    pool = ThreadPoolExecutor(cores)
+    failures = []
+    with bars if bars.console.is_terminal else nullcontext():
+        try:
+            paths = {pool.submit(run, path): path for path in longest_first}
+            for future in as_completed(paths):
+                try:
+                    finish(paths[future], future.result())
+                except ValueError as error:
+                    print(f"Failed {paths[future]}")
+                    failures.append(f"{paths[future]}: {error}")
+        finally:
+            stop.set()
+            pool.shutdown(cancel_futures=True)
+    if failures:
+        raise ValueError("\n\n".join(sorted(failures)))
+
+
+def _effort(notebook: NotebookNode) -> int:
+    """Guess how long a notebook runs, from its calls that sample or draw."""
+    code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
+    return 3 * len(re.findall(r"\.(?:fit|cross_validate|compare)\(", code)) + code.count("plots.")

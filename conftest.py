@@ -1,0 +1,32 @@
+"""How nbval runs the notebooks, and what it compares.
+
+Last digits differ between platforms, so the checks inside the notebooks guard the numbers, and
+nbval guards all else: no error, no warning, and the same kinds of output in the same words.
+"""
+
+import os
+
+from nbval.plugin import IPyNbFile
+
+from chapter17.course.kernels import ENVIRONMENT
+
+# Regular expressions, and what replaces them in both the stored and the fresh output.
+SANITIZE = {
+    # A table keeps its header. Rows sorted by an estimate may change places.
+    r"(?s)<tbody>.*?</tbody>": "<tbody/>",
+    r"[-+\u2212]?(?:\d+(?:,\d{3})*\.?\d*|\.\d+)(?:e[-+]?\d+)?": "#",
+    r"[ \t]+": " ",
+}
+EXPLORER = "application/vnd.vega.v5+json"
+
+
+def pytest_configure(config):
+    config.option.nbval_current_env = True
+    if config.option.nbval:
+        os.environ.update(ENVIRONMENT)
+
+
+def pytest_collectstart(collector):
+    if isinstance(collector, IPyNbFile):
+        collector.sanitize_patterns.update(SANITIZE)
+        collector.skip_compare += (EXPLORER,)

@@ -1,0 +1,198 @@
+"""`chapter17 handouts` redoes only what changed, and survives failures and Ctrl-C."""
+
+import json
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+from chapter17.course import build, fingerprints, kernels, pairs, stored
+from chapter17.course.cli import main
+from tests.tiny_course import contents, replace, write
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    course = tmp_path_factory.mktemp("built")
+    write(course, "01_a", "print(6 * 7000)")
+    write(course, "02_b", "print(open('../elsewhere.txt').read())")
+    write(course, "solutions/03_c", "print('the answer')")
+    (course / "elsewhere.txt").write_text("apples")
+    stored.sync(course)
+    build.build(course)
+    return course
+
+
+@pytest.fixture
+def course(built, tmp_path):
+    return shutil.copytree(built, tmp_path / "a course")
+
+
+@pytest.fixture
+def ran(monkeypatch):
+    """The code of the notebooks that a build runs; no kernel is started."""
+    sources = []
+
+    def execute(notebook, *_):
+        sources.append(notebook.cells[1].source)
+        return notebook
+
+    monkeypatch.setattr(kernels, "execute", execute)
+    return sources
+
+
+def page(course, name):
+    return (course / "handouts" / f"{name}.html").read_text(encoding="utf-8")
+
+
+def names(folder):
+    return sorted(path.stem for path in folder.glob("*.html"))
+
+
+def test_a_page_a_notebook_and_no_solutions(course):
+    assert names(course / "handouts") == ["01_a", "02_b", "index"]
+    assert "42000" in page(course, "01_a")
+
+
+def test_solutions_go_to_another_folder(course, ran):
+    assert main(["handouts", str(course), "--solutions"]) == 0
+    assert "03_c" in names(course / "solution-handouts")
+    assert "03_c" not in names(course / "handouts")
+
+
+def test_nothing_changed_and_nothing_is_done(course, ran, capsys):
+    before = contents(course)
+    build.build(course)
+    assert ran == []
+    assert "Wrote" not in capsys.readouterr().out
+    assert contents(course) == before
+
+
+def test_edited_prose_is_rendered_with_the_last_outputs(course, ran):
+    replace(course / "notebooks/01_a.py", "About this one", "New words")
+    build.build(course)
+    assert ran == []
+    assert "New words" in page(course, "01_a")
+    assert "42000" in page(course, "01_a")
+
+
+@pytest.mark.parametrize("side", ["01_a.py", "01_a.ipynb"])
+def test_edited_code_on_either_side_is_run_and_left_as_it_is(course, ran, side):
+    replace(course / "notebooks" / side, "6 *", "8 *")
+    before = contents(course / "notebooks")
+    build.build(course)
+    assert ran == ["print(8 * 7000)"]
+    assert contents(course / "notebooks") == before
+
+
+@pytest.mark.parametrize(
+    ("file", "runs"),
+    [
+        ("notebooks/mine.csv", 2),
+        ("notebooks/tools.py", 2),
+        ("data/mine.csv", 2),
+        ("elsewhere.txt", 1),
+        ("notebooks/.ipynb_checkpoints/01_a.ipynb", 0),
+    ],
+)
+def test_a_students_files_count_as_changes(course, ran, file, runs):
+    (course / file).parent.mkdir(exist_ok=True)
+    (course / file).write_text("pears")
+    build.build(course)
+    assert len(ran) == runs
+
+
+def test_a_changed_helper_counts(course, ran, tmp_path, monkeypatch):
+    monkeypatch.setattr(fingerprints, "PACKAGE", tmp_path / "another")
+    build.build(course)
+    assert len(ran) == 2
+
+
+def test_force_and_a_deleted_page(course, ran):
+    (course / "handouts/01_a.html").unlink()
+    build.build(course)
+    assert len(ran) == 1
+    build.build(course, force=True)
+    assert len(ran) == 3
+
+
+def test_a_removed_notebook_takes_its_page_and_its_links_along(course, ran):
+    (course / "handouts/mine.html").write_text("not from a notebook")
+    for side in (course / "notebooks").glob("02_b.*"):
+        side.unlink()
+    assert "02_b.html" in page(course, "01_a")
+    build.build(course)
+    assert names(course / "handouts") == ["01_a", "index", "mine"]
+    assert "02_b.html" not in page(course, "01_a")
+    assert ran == []
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [("1 / 0", "cell 2 failed"), ("import os; os._exit(1)", "the kernel died in cell 2")],
+)
+def test_a_failing_cell_is_named_and_the_last_good_page_stays(course, capsys, code, message):
+    good = page(course, "01_a")
+    replace(course / "notebooks/01_a.py", "print(6 * 7000)", code)
+    (course / "elsewhere.txt").write_text("pears")
+    assert main(["handouts", str(course)]) == 1
+    error = capsys.readouterr().err
+    assert f"01_a.ipynb: {message}" in error
+    assert "\x1b" not in error
+    assert page(course, "01_a") == good
+    assert "pears" in page(course, "02_b")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_ctrl_c_kills_the_kernel_and_the_last_good_page_stays(course):
+    before = contents(course / "handouts")
+    hang = "import os, time; os.mkdir(f'../kernel-{os.getpid()}'); time.sleep(600)"
+    replace(course / "notebooks/01_a.py", "print(6 * 7000)", hang)
+    # A shell starts background jobs, such as some test runs, with Ctrl-C ignored.
+    script = (
+        "import signal, sys; signal.signal(signal.SIGINT, signal.default_int_handler); "
+        "from chapter17.course.cli import main; sys.exit(main())"
+    )
+    with subprocess.Popen([sys.executable, "-c", script, "handouts", course]) as process:
+        while not (marks := list(course.glob("kernel-*"))):
+            assert process.poll() is None
+            time.sleep(0.1)
+        process.send_signal(signal.SIGINT)
+    assert process.returncode == 130
+    assert not psutil.pid_exists(int(marks[0].name.removeprefix("kernel-")))
+    assert contents(course / "handouts") == before
+
+
+def test_notebooks_run_side_by_side(tmp_path, monkeypatch):
+    monkeypatch.setattr(kernels, "cpu_count", lambda: 2)
+    meet = """import os, time
+os.mkdir("{}")
+assert any(os.path.exists("{}") or time.sleep(0.1) for _ in range(1200))"""
+    write(tmp_path, "01_a", meet.format("a", "b"))
+    write(tmp_path, "02_b", meet.format("b", "a"))
+    assert main(["handouts", str(tmp_path)]) == 0
+
+
+def test_the_kernel_is_this_interpreter_whatever_the_user_installed(tmp_path, monkeypatch):
+    spec = tmp_path / "kernels/python3/kernel.json"
+    spec.parent.mkdir(parents=True)
+    spec.write_text(json.dumps({"argv": ["false"], "display_name": "Other", "language": "python"}))
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
+    notebook = pairs.from_script("# %%\nimport sys; print(sys.prefix, end='')")
+    notebook.metadata["kernelspec"] = {"name": "other", "display_name": "Other"}
+    assert Path(kernels.execute(notebook, tmp_path).cells[0].outputs[0].text) == Path(sys.prefix)
+
+
+def test_folders_that_cannot_be_built(tmp_path, capsys):
+    assert main(["handouts", str(tmp_path)]) == 1
+    assert "chapter17 copy" in capsys.readouterr().err
+    write(tmp_path, "index", "1")
+    assert main(["handouts", str(tmp_path)]) == 1
+    assert "another page is called index.html" in capsys.readouterr().err
+    assert main(["handouts", str(tmp_path), "--solutions"]) == 1
+    assert "chapter17 copy --solutions" in capsys.readouterr().err
