@@ -1,5 +1,6 @@
-"""Figures for any model that the helper fits. Each function returns a Matplotlib figure."""
+"""Figures for any model that the helper fits. Each function returns its figure or axes."""
 
+from .canvas import axes
 from .comparison import elpd
 from .covariance import correlations, shrinkage
 from .distributions import densities, predictions, predictive_check, residuals
@@ -9,6 +10,7 @@ from .trends import data, data_panels, group_lines, lines, panels, simulations
 
 __all__ = [
     "STYLES",
+    "axes",
     "correlations",
     "data",
     "data_panels",

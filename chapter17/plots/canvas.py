@@ -35,6 +35,25 @@ def wrapped(label: str, width: int) -> str:
     return "\n".join(text(line) for line in textwrap.wrap(label, width, max_lines=4))
 
 
+def axes(height: float = 3.8) -> Axes:
+    """Make empty axes of the course's size and look, for a plot of your own.
+
+    Parameters
+    ----------
+    height : float
+        In inches. The width is 7.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> sns.boxplot(songs, x="genre", y="danceability", ax=plots.axes())  # doctest: +SKIP
+    """
+    return side_by_side(height=height)[1][0]
+
+
 def side_by_side(
     count: int = 1, height: float = 3.8, sharex: bool = True
 ) -> tuple[Figure, list[Axes]]:

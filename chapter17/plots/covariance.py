@@ -153,8 +153,8 @@ def _estimates(fit: "Draws", scene: Scene) -> Estimates:
     fitted = curves.flat(thinned.expected()).mean(axis=0)
     pooled = curves.flat(thinned.coefficients().sel(group=scene.groups)).mean(axis=0)
     covariance = curves.flat(thinned.covariance()).mean(axis=0)
-    common = dict(zip(design.common_names, thinned.summary()["median"], strict=False))
-    centre = np.array([common.get(name, 0.0) for name in design.varying_names])
+    beta = thinned.summary()["median"].to_numpy()[: len(design.common_names)]
+    centre = beta @ design.common_as_varying()
     columns = design.rows.varying.copy()
     if design.varying_names[0] == "Intercept":
         move = np.eye(len(centre))

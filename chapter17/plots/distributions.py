@@ -154,7 +154,7 @@ def residuals(fit: "Draws") -> Figure:
 
 
 def _density(values: np.ndarray) -> np.ndarray:
-    """A Gaussian kernel estimate as (point, xy), binned so that its cost ignores the sample size."""
+    """A Gaussian kernel estimate as (point, xy), binned to be quick on many draws."""
     if not np.isfinite(values).all() or np.ptp(values) == 0:
         raise ValueError("A density needs finite draws that are not all the same.")
     low, first, third, high = np.quantile(values, [0.0005, 0.25, 0.75, 0.9995], method="nearest")

@@ -101,7 +101,8 @@ def coefficient_label(fit: "Draws", name: str) -> str:
         label = f"Slope: {response} per unit of {axis_label(fit.model.data, name)}"
     else:
         label = f"Coefficient of {name}: {response}"
-    return label if name in fit.design.common_names else f"{label}, less the global one"
+    has_global = fit.design.common_as_varying()[:, fit.design.varying_names.index(name)].any()
+    return label if has_global else f"{label}, less the global one"
 
 
 def _responses(
