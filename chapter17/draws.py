@@ -1,0 +1,199 @@
+"""Draws of every parameter of a model, from its prior or its posterior, and what follows."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from zlib import crc32
+
+import bambi as bmb
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from .design import Design, Rows
+from .limits import check_count, check_prediction_size, chunks
+from .naming import as_dataset, notation
+from .priors import Priors
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """Draws on the user's scale, chain after chain along the first axis."""
+
+    sigma: np.ndarray
+    root: np.ndarray  # (draw, q, q), with Sigma = root @ root'
+    beta: np.ndarray  # (draw, p)
+    effects: np.ndarray  # (draw, group, q)
+
+    def __len__(self) -> int:
+        return len(self.sigma)
+
+    def __getitem__(self, index: slice | np.ndarray) -> "Parameters":
+        return Parameters(*(getattr(self, field.name)[index] for field in fields(self)))
+
+    def new_effects(self, groups: int, rng: np.random.Generator) -> np.ndarray:
+        """Effects of fresh groups: for each draw, independent N(0, Sigma)."""
+        return rng.standard_normal((len(self), groups, self.root.shape[-1])) @ self.root.mT
+
+    def mean(self, rows: Rows) -> np.ndarray:
+        """The expected response, indexed (draw, row)."""
+        mean = self.beta @ rows.common.T + rows.offset
+        for k, column in enumerate(rows.varying.T):
+            mean += self.effects[:, :, k].take(rows.group, axis=1) * column
+        return mean
+
+    def sds(self) -> np.ndarray:
+        """The group-level sds, indexed (draw, coefficient)."""
+        return np.linalg.norm(self.root, axis=2)
+
+    def correlations(self) -> np.ndarray:
+        """The correlation of each pair of varying coefficients, indexed (draw, pair)."""
+        unit = self.root / self.sds()[:, :, None]
+        first, second = np.triu_indices(unit.shape[-1], 1)
+        return np.sum(unit[:, first] * unit[:, second], axis=2)
+
+
+@dataclass(eq=False, repr=False)
+class Draws:
+    """What `prior_predictive` returns, and the larger part of a `Fit`.
+
+    Attributes
+    ----------
+    model : bmb.Model
+    design : Design
+        The rows, names and groups in use.
+    """
+
+    model: bmb.Model
+    design: Design
+    _priors: Priors
+    _parameters: Parameters
+    _chains: int
+    _seed: int
+    _kind: str
+
+    def __repr__(self) -> str:
+        size = f"{self._chains} x {len(self._parameters) // self._chains:,}"
+        return f"<{size} {self._kind} draws of {self.model.formula.main}>"
+
+    @property
+    def priors(self) -> pd.DataFrame:
+        """The prior of each parameter, and whether it is yours or a default."""
+        return self._priors.table.copy()
+
+    @cached_property
+    def idata(self) -> xr.DataTree:
+        """The draws under Bambi's names, for ArviZ and for ``model.predict``."""
+        observed = {self.design.response: ("__obs__", self.design.y.copy())}
+        rows = {"__obs__": np.arange(len(self.design.y))}
+        groups = {self._kind: self._dataset(), "observed_data": xr.Dataset(observed, rows)}
+        return xr.DataTree.from_dict(groups)
+
+    def summary(self, prob: float = 0.8) -> pd.DataFrame:
+        """Medians and equal-tailed intervals of the global parameters, in the slides' notation.
+
+        Examples
+        --------
+        >>> fit.summary().loc["beta_1", ["lower", "upper"]]  # doctest: +SKIP
+        """
+        if not 0 < prob < 1:
+            raise ValueError(f"prob must lie between 0 and 1, as in 0.8, not {prob}.")
+        p, terms = self._parameters, notation(self.design)
+        values = np.column_stack([p.beta, p.sigma, p.sds(), p.correlations()])
+        median, lower, upper = np.quantile(values, [0.5, (1 - prob) / 2, (1 + prob) / 2], axis=0)
+        return terms.to_frame().assign(median=median, lower=lower, upper=upper)
+
+    def predict(self, rows: pd.DataFrame | None = None, seed: int | None = None) -> xr.DataArray:
+        """Predictive draws (chain, draw, row) for new rows, or for the fitted ones.
+
+        Each unseen group gets its own effects from N(0, Sigma), which its rows share. Without a
+        ``seed``, the same rows give the same draws again, and other rows independent ones.
+
+        Examples
+        --------
+        >>> fit.predict(pd.DataFrame({"runner": [1, "Miles"], "age": 61}))  # doctest: +SKIP
+        """
+        return self._simulate(rows, seed, population=False, noise=True)
+
+    def expected(
+        self, rows: pd.DataFrame | None = None, population: bool = False, seed: int | None = None
+    ) -> xr.DataArray:
+        """As `predict`, without the noise sigma_y. ``population=True`` gives the global line."""
+        return self._simulate(rows, seed, population, noise=False)
+
+    def coefficients(self) -> xr.DataArray:
+        """Each group's own coefficients, beta + b_j, indexed (chain, draw, group, coefficient)."""
+        self._need_groups()
+        values = self._own_coefficients(self._parameters)
+        return self._array(values, group=self.design.groups, coefficient=self.design.varying_names)
+
+    def covariance(self) -> xr.DataArray:
+        """Sigma, indexed (chain, draw, coefficient, other)."""
+        self._need_groups()
+        root, names = self._parameters.root, self.design.varying_names
+        return self._array(root @ root.mT, coefficient=names, other=names)
+
+    def variance_shares(self) -> xr.Dataset:
+        """Where the variance around the global line comes from, draw by draw.
+
+        ``between`` and ``within`` groups add up to 1, on average over the fitted rows. ``pi`` is
+        each varying coefficient's share of the trace of Sigma; it depends on units and origins.
+        """
+        self._need_groups()
+        p, varying = self._parameters, self.design.rows.varying
+        typical_row = np.linalg.qr(varying / np.sqrt(len(varying)), mode="r")
+        added = np.sum((typical_row @ p.root) ** 2, axis=(1, 2))
+        between, variances = self._array(added / (added + p.sigma**2)), p.sds() ** 2
+        pi = variances / variances.sum(1, keepdims=True)
+        pi_array = self._array(pi, coefficient=self.design.varying_names)
+        return xr.Dataset({"between": between, "within": 1 - between, "pi": pi_array})
+
+    def thin(self, draws: int) -> "Draws":
+        """At most this many draws, evenly spaced, as one chain."""
+        check_count("draws", draws)
+        total = len(self._parameters)
+        kept = self._parameters[np.linspace(0, total - 1, min(draws, total)).astype(int)]
+        return Draws(self.model, self.design, self._priors, kept, 1, self._seed, self._kind)
+
+    def _dataset(self) -> xr.Dataset:
+        p = self._parameters
+        arrays = p.beta, p.sigma, p.effects, p.sds(), p.correlations()
+        return as_dataset(self.design, *map(self._by_chain, arrays))
+
+    def _simulate(
+        self, table: pd.DataFrame | None, seed: int | None, population: bool, noise: bool
+    ) -> xr.DataArray:
+        rows = self.design.rows if table is None else self.design.new_rows(table, population)
+        if population:
+            rows = replace(rows, varying=rows.varying[:, :0])
+        check_prediction_size(len(rows), len(self._parameters))
+        parts = [rows.common.tobytes(), rows.group.tobytes(), str(rows.unseen).encode()]
+        rng = np.random.default_rng([self._seed, *map(crc32, parts)] if seed is None else seed)
+        # Effects and noise have a stream each, so `expected` and `predict` meet the same groups.
+        for_effects, for_noise = rng.spawn(2)
+        unseen = len(rows.unseen)
+        values = np.empty((len(self._parameters), len(rows)))
+        for batch in chunks(len(values), len(rows) + self._parameters.effects[0].size):
+            p = self._parameters[batch]
+            if unseen:
+                p = replace(p, effects=np.hstack([p.effects, p.new_effects(unseen, for_effects)]))
+            values[batch] = p.mean(rows)
+            if noise:
+                values[batch] += p.sigma[:, None] * for_noise.standard_normal((len(p), len(rows)))
+        return self._array(values, row=np.arange(len(rows))).rename(self.design.response)
+
+    def _own_coefficients(self, p: Parameters) -> np.ndarray:
+        own = p.effects[:, np.unique(self.design.rows.group)]
+        own += (p.beta @ self.design.common_as_varying())[:, None]
+        return own
+
+    def _by_chain(self, values: np.ndarray) -> np.ndarray:
+        return values.reshape(self._chains, len(values) // self._chains, *values.shape[1:])
+
+    def _array(self, values: np.ndarray, **labels: object) -> xr.DataArray:
+        values = self._by_chain(values)
+        coords = {"chain": np.arange(len(values)), "draw": np.arange(values.shape[1])} | labels
+        return xr.DataArray(values, coords, list(coords))
+
+    def _need_groups(self) -> None:
+        if self.design.group is None:
+            raise ValueError(f"{self.model.formula.main!r} has no group term, so nothing varies.")

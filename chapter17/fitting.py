@@ -1,0 +1,94 @@
+"""From a Bambi model to draws: of the posterior (`fit`) or of the prior (`prior_predictive`)."""
+
+from dataclasses import replace
+
+import bambi as bmb
+import numpy as np
+
+from .design import Design
+from .draws import Draws, Parameters
+from .formula import check_model
+from .limits import check_count, check_size
+from .posterior import Fit, run
+from .priors import Decov, Priors
+from .progress import Progress
+from .regression import uncentre
+from .sampling import Settings
+from .scope import check_scope
+from .theta import draw_from_prior
+
+
+def fit(
+    model: bmb.Model,
+    covariance: Decov | None = None,
+    draws: int = 1000,
+    seed: int | None = None,
+    *,
+    chains: int = 4,
+    tune: int = 400,
+    target_accept: float = 0.95,
+    cores: int = 1,
+) -> Fit:
+    """Simulate the posterior of a Normal model with at most one grouping factor.
+
+    NUTS samples sigma_y and Sigma with the coefficients integrated out. The coefficients are then
+    drawn exactly. A `ConvergenceWarning` says what to do if the chains cannot be trusted.
+
+    Parameters
+    ----------
+    model : bmb.Model
+        Priors that you set are used or refused by name. The others get weak defaults.
+    covariance : Decov, optional
+        rstanarm's prior for Sigma. The default does not depend on units or origins.
+    draws, chains, tune : int
+        Each chain tunes for ``tune`` steps and then keeps ``draws`` draws.
+    seed : int, optional
+        Fixes the draws and all that follows from them, on any number of cores.
+    target_accept : float
+        Closer to 1 gives smaller steps, and fewer divergences.
+    cores : int
+        How many chains run at once. More than one pays off only with thousands of groups.
+
+    Examples
+    --------
+    >>> model = bmb.Model("net ~ age + (age | runner)", ch.load("running"))  # doctest: +SKIP
+    >>> ch.fit(model, seed=1).summary()  # doctest: +SKIP
+    """
+    settings = Settings(draws, chains, tune, target_accept, cores)
+    design, priors = _prepare(model, covariance, draws * chains)
+    rng = np.random.default_rng(seed)
+    with Progress("Sampling") as progress:
+        result = run(design.rows, design.y, priors, len(design.levels), settings, rng, progress)
+    parameters, later = result.parameters(rng), int(rng.integers(2**63))
+    return Fit(model, design, priors, parameters, chains, later, "posterior", result, settings)
+
+
+def prior_predictive(
+    model: bmb.Model, covariance: Decov | None = None, draws: int = 1000, seed: int | None = None
+) -> Draws:
+    """Draw every parameter from the priors that `fit` would use.
+
+    Examples
+    --------
+    >>> ch.prior_predictive(model, seed=1).predict()  # simulated data sets  # doctest: +SKIP
+    """
+    check_count("draws", draws)
+    design, priors = _prepare(model, covariance, draws)
+    rng = np.random.default_rng(seed)
+    sigma, root = draw_from_prior(priors, draws, rng)
+    beta = priors.mean + rng.standard_normal((draws, len(priors.mean))) @ priors.root.T
+    root = sigma[:, None, None] * (priors.basis @ root)
+    parameters = Parameters(sigma, root, uncentre(beta, priors), np.empty(draws))
+    parameters = replace(parameters, effects=parameters.new_effects(len(design.levels), rng))
+    return Draws(model, design, priors, parameters, 1, int(rng.integers(2**63)), "prior")
+
+
+def _prepare(model: bmb.Model, covariance: Decov | None, draws: int) -> tuple[Design, Priors]:
+    if not isinstance(model, bmb.Model):
+        raise TypeError(f"Expected a model from bmb.Model or ch.model, not {type(model).__name__}.")
+    check_model(model)
+    check_scope(model)
+    design = Design(model)
+    sizes = len(design.levels), len(design.common_names), len(design.varying_names)
+    check_size(len(design.y), *sizes, draws)
+    return design, Priors(model, design, covariance)

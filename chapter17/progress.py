@@ -1,0 +1,45 @@
+"""A progress bar that appears only when someone is waiting, and leaves nothing behind."""
+
+import sys
+import time
+from typing import Any, Self
+
+from IPython import get_ipython
+from IPython.display import DisplayHandle, display
+
+PATIENCE = 1.0  # seconds before the bar appears
+WIDTH = 30
+
+
+class Progress:
+    """Shows how far ``runs`` runs of the sampler have come. Use it in a ``with`` block."""
+
+    def __init__(self, label: str, runs: int = 1) -> None:
+        self.label, self.runs, self.finished = label, runs, 0
+        self._start, self._shown = time.monotonic(), ""
+        self._output: DisplayHandle | None = None
+        self._kernel = getattr(get_ipython(), "kernel", None)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        if self._output:
+            self._output.update({}, raw=True)
+        elif self._shown:
+            print("\r" + " " * len(self._shown), end="\r", file=sys.stderr, flush=True)
+
+    def show(self, share_of_run: float) -> None:
+        """Redraw the bar, with this much of the current run done."""
+        # Tools that execute a notebook unattended allow no input, and would store the bar.
+        watched = self._kernel._allow_stdin if self._kernel else sys.stderr.isatty()
+        if not watched or time.monotonic() - self._start < PATIENCE:
+            return
+        share = (self.finished + share_of_run) / self.runs
+        self._shown = f"{self.label} [{'#' * round(WIDTH * share):-<{WIDTH}}] {share:4.0%}"
+        if not self._kernel:
+            print("\r" + self._shown, end="", file=sys.stderr, flush=True)
+        elif self._output:
+            self._output.update({"text/plain": self._shown}, raw=True)
+        else:
+            self._output = display({"text/plain": self._shown}, raw=True, display_id=True)
