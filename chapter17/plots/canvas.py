@@ -32,7 +32,8 @@ def text(label: object, limit: int = 70) -> str:
 
 def wrapped(label: str, width: int) -> str:
     """The same, broken over lines."""
-    return "\n".join(text(line) for line in textwrap.wrap(label, width, max_lines=4))
+    lines = [line for part in label.split("\n") for line in textwrap.wrap(part, width, max_lines=4)]
+    return "\n".join(text(line, width) for line in lines)
 
 
 def axes(height: float = 3.8) -> Axes:
@@ -46,10 +47,11 @@ def axes(height: float = 3.8) -> Axes:
     Returns
     -------
     matplotlib.axes.Axes
+        End the cell with its ``figure`` to show it.
 
     Examples
     --------
-    >>> sns.boxplot(songs, x="genre", y="danceability", ax=plots.axes())  # doctest: +SKIP
+    >>> sns.histplot(running, x="net", ax=plots.axes()).figure  # doctest: +SKIP
     """
     return side_by_side(height=height)[1][0]
 
@@ -70,13 +72,13 @@ def side_by_side(
     return figure, axes[:count]
 
 
-def small_multiples(count: int, key_entries: int, tall_ticks: bool) -> tuple[Figure, list[Axes]]:
+def small_multiples(count: int, key_entries: int, extra_bottom: float) -> tuple[Figure, list[Axes]]:
     """Many panels with fixed margins: automatic layout would take longer than drawing them."""
     columns = min(count, 3) if count <= 9 and count != 4 else 2 if count == 4 else 6
     rows = math.ceil(count / columns)
     cell = 2.9 if count <= 2 else 2.1 if count <= 9 else 1.15
     top = 0.3 + KEY_ROW_HEIGHT * math.ceil(key_entries / KEY_COLUMNS) + 0.1 * bool(key_entries)
-    bottom = 1.25 if tall_ticks else 0.7
+    bottom = 0.65 + extra_bottom
     height = top + cell * rows - 0.3 + bottom
     figure = blank(height, layout="none")
     margins = {"left": 0.115, "right": 0.99, "top": 1 - top / height, "bottom": bottom / height}
@@ -93,7 +95,10 @@ def small_multiples(count: int, key_entries: int, tall_ticks: bool) -> tuple[Fig
 
 def blank(height: float, layout: str = "constrained") -> Figure:
     """An empty figure of the course's width."""
-    return plt.figure(figsize=(WIDTH, height), dpi=DPI, layout=layout, facecolor="white")
+    figure = plt.figure(figsize=(WIDTH, height), dpi=DPI, layout=layout, facecolor="white")
+    # Or a notebook would show it twice: as the cell's value, and as a figure left open.
+    plt.close(figure)
+    return figure
 
 
 def tidy(ax: Axes) -> None:
@@ -115,7 +120,7 @@ def title(ax: Axes, label: object, limit: int = 70, size: int = 10) -> None:
 
 def label_axes(figure: Figure, x: str, y: str) -> None:
     """Label one panel's axes, or once for all the panels."""
-    x, y = wrapped(x, 80), wrapped(y, int(11 * figure.get_figheight()))
+    x, y = wrapped(x, 72), wrapped(y, int(11 * figure.get_figheight()))
     if len(figure.axes) == 1:
         figure.axes[0].set(xlabel=x, ylabel=y)
     else:
@@ -128,7 +133,7 @@ def key(figure: FigureBase, entries: Mapping[str, Artist]) -> None:
     if entries:
         figure.legend(
             list(entries.values()),
-            [text(label, 90 // min(len(entries), KEY_COLUMNS)) for label in entries],
+            [text(label, 96 // min(len(entries), KEY_COLUMNS)) for label in entries],
             loc="outside upper center",
             ncols=2 if len(entries) == 4 else KEY_COLUMNS,
             frameon=False,
@@ -143,15 +148,19 @@ def sample(**look: Any) -> Line2D:
     return Line2D([], [], **look)
 
 
-def dots(ax: Axes, x: np.ndarray, y: np.ndarray, color: str = DATA, zorder: int = 2) -> None:
+def dots(
+    ax: Axes, x: np.ndarray, y: np.ndarray, color: str = DATA, zorder: int = 2, large: bool = False
+) -> None:
     """Draw rows of data, smaller and fainter the more there are."""
     size, alpha = (3.6, 0.85) if len(x) <= 400 else (2, max(0.1, min(0.6, 1500 / len(x))))
+    size += 2 * large
     ax.plot(x, y, "o", color=color, ms=size, alpha=alpha, mew=0, zorder=zorder, gid="data")
 
 
-def name_rows(ax: Axes, labels: Sequence[object]) -> None:
+def name_rows(ax: Axes, labels: Sequence[object], wrap: bool = True) -> None:
     """Label positions 0, 1, ... on the vertical axis, from the top."""
-    ax.set_yticks(range(len(labels)), [text(label, 36) for label in labels])
+    fit = wrapped if wrap else text
+    ax.set_yticks(range(len(labels)), [fit(str(label), 34) for label in labels])
     ax.tick_params(axis="y", length=0)
     ax.yaxis.set_inverted(True)
 

@@ -131,12 +131,16 @@ def shrinkage(
         own, pooled = np.column_stack([rank, own]), np.column_stack([rank, pooled])
         ax.set_xticks([])
         labels = [f"The {len(rank):,} groups, in order of their own estimates", *labels]
-    note = _arrows(ax, own, pooled, style)
+    _arrows(ax, own, pooled, style)
+    low, high = np.transpose([ax.get_xlim(), ax.get_ylim()])
+    in_view = ((low <= own) & (own <= high)).all(axis=1)
+    hidden = np.sum(~in_view & ~np.isnan(own).any(axis=1))
+    note = f"\n(no-pooling estimates out of view: {hidden})" if hidden else ""
     for label in marked:
         j = scene.groups.index(label)
         ax.annotate(
             canvas.text(scene.group_name(label), 30),
-            tuple(pooled[j] if np.isnan(own[j]).any() else own[j]),
+            tuple(own[j] if in_view[j] else pooled[j]),
             (5, 4),
             textcoords="offset points",
             fontsize=9,
@@ -184,22 +188,19 @@ def _ellipses(
         ax.fill(*outline.T, facecolor=(color, 0.08), edgecolor=(color, 0.5), lw=0.7, gid="ellipse")
 
 
-def _arrows(ax: Axes, own: np.ndarray, pooled: np.ndarray, style: Style) -> str:
-    """Draw both estimates and the arrows between. Return a note on any that lie out of view."""
+def _arrows(ax: Axes, own: np.ndarray, pooled: np.ndarray, style: Style) -> None:
     alone, crowded = STYLES["no pooling"], len(own) > 100
     has_own = ~np.isnan(own).any(axis=1)
     start, size = own[has_own], 2.5 if crowded else 5
     (ends,) = ax.plot(*pooled.T, style.marker, color=style.color, ms=size, zorder=3, gid="pooled")
     ax.autoscale_view()
     frame = np.array([ax.get_xlim(), ax.get_ylim()]).T
-    entries, hidden = {"Partial pooling": ends}, 0
+    entries = {"Partial pooling": ends}
     if len(start):
         # Two rows close together can give any slope. One such group must not set the scale.
         first, third = np.quantile(np.vstack([start, frame]), [0.1, 0.9], axis=0, method="nearest")
-        near = np.abs(start - (first + third) / 2) <= 2.5 * (third - first)
-        limits = [canvas.padded(np.append(frame[:, k], start[near[:, k], k]), 0.04) for k in (0, 1)]
-        low, high = np.transpose(limits)
-        hidden = int(((start < low) | (start > high)).any(axis=1).sum())
+        near = (np.abs(start - (first + third) / 2) <= 2.5 * (third - first)).all(axis=1)
+        limits = [canvas.padded(np.append(frame[:, k], start[near, k]), 0.04) for k in (0, 1)]
         (starts,) = ax.plot(
             *start.T, alone.marker, color=alone.color, ms=size, mfc="white", gid="own"
         )
@@ -220,5 +221,4 @@ def _arrows(ax: Axes, own: np.ndarray, pooled: np.ndarray, style: Style) -> str:
         ax.set(xlim=limits[0], ylim=limits[1])
         entries = {"No pooling": starts} | entries
     region = canvas.sample(color=style.color, alpha=0.2, linewidth=8)
-    canvas.key(ax.figure, entries | {"50%, 80%, 95% of groups": region})
-    return f"; {hidden} no-pooling out of view" if hidden else ""
+    canvas.key(ax.figure, entries | {"50%, 80%, 95% of the population": region})

@@ -103,10 +103,14 @@ def held_note(scene: Scene, fits: Sequence["Draws"], by_group: bool) -> str:
 
 def settings(values: dict) -> str:
     """Such as "age = 55, genre = pop"."""
-    return ", ".join(
-        f"{name} = {value:g}" if isinstance(value, float) else f"{name} = {value}"
-        for name, value in values.items()
-    )
+    equals = "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"
+    return ", ".join(f"{name}{equals}{_short(value)}" for name, value in values.items())
+
+
+def _short(value: object) -> str:
+    if not isinstance(value, float):
+        return str(value)
+    return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
 def interval(draws: np.ndarray, prob: float) -> np.ndarray:

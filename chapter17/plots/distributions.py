@@ -1,11 +1,10 @@
 """Densities of draws, and how a model's predictions compare with its data."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
@@ -19,6 +18,15 @@ if TYPE_CHECKING:
     from ..draws import Draws
 
 MAX_DENSITIES = 40
+
+
+class Ridge(NamedTuple):
+    """One density, on row ``place`` of its figure, with its interval ``drop`` further down."""
+
+    place: int
+    draws: np.ndarray
+    style: Style
+    drop: float = 0
 
 
 def densities(
@@ -47,12 +55,14 @@ def densities(
     --------
     >>> plots.densities({"Age": fit.idata.posterior["age"]}, "Minutes a year", 0)  # doctest: +SKIP
     """
-    figure, ax = _ridge_frame(list(draws), label, prob)
-    for place, (name, values) in enumerate(draws.items()):
-        style = STYLES.get(str(name).lower(), SPARE[0])
-        _ridge(ax, place, np.ravel(np.asarray(values, dtype=float)), style, prob)
+    _check_count(len(draws))
+    ridges = [
+        Ridge(place, np.ravel(np.asarray(values, float)), STYLES.get(str(name).lower(), SPARE[0]))
+        for place, (name, values) in enumerate(draws.items())
+    ]
+    figure = _draw_ridges(ridges, list(draws), label, prob)
     if reference is not None:
-        ax.axvline(reference, color=DATA, linewidth=0.8, zorder=0, gid="reference")
+        figure.axes[0].axvline(reference, color=DATA, linewidth=0.8, zorder=0, gid="reference")
     return figure
 
 
@@ -81,18 +91,23 @@ def predictions(
     >>> new = pd.DataFrame({"runner": [1, 10, "Miles"], "age": 61})
     >>> plots.predictions(fit, new, ["Runner 1", "Runner 10", "Miles"])  # doctest: +SKIP
     """
-    models, rows = named(fits), pd.DataFrame(rows)
+    models, rows = named(fits, overlaid=True), pd.DataFrame(rows)
     if labels is None:
-        differing = rows.loc[:, rows.nunique() > 1] if len(rows.drop_duplicates()) > 1 else rows
-        labels = [", ".join(map(str, row)) for row in differing.itertuples(index=False)]
+        designs = [fit.design for _, fit, _ in models]
+        used = rows.loc[
+            :, [any(name in d.group_columns + d.predictors for d in designs) for name in rows]
+        ]
+        differing = used.loc[:, used.nunique() > 1] if (used.nunique() > 1).any() else used
+        labels = [curves.settings(row.to_dict()) for _, row in differing.astype(object).iterrows()]
     if len(labels) != len(rows):
         raise ValueError(f"There are {len(rows)} rows but {len(labels)} labels.")
     _check_count(len(rows))
-    draws = [curves.flat(fit.predict(rows)) for _, fit, _ in models]
-    figure, ax = _ridge_frame(labels, response_label(models[0][1]), prob)
-    for order, (_, _, style) in enumerate(models):
-        for place, values in enumerate(draws[order].T):
-            _ridge(ax, place, values, style, prob, drop=0.2 * order / len(models))
+    ridges = [
+        Ridge(place, values, style, drop=0.2 * order / len(models))
+        for order, (_, fit, style) in enumerate(models)
+        for place, values in enumerate(curves.flat(fit.predict(rows)).T)
+    ]
+    figure = _draw_ridges(ridges, labels, response_label(models[0][1]), prob)
     if len(models) > 1:
         canvas.key(figure, {name: canvas.sample(**style._asdict()) for name, _, style in models})
     return figure
@@ -170,31 +185,24 @@ def _check_count(count: int) -> None:
         raise ValueError(f"One figure holds 1 to {MAX_DENSITIES} densities, not {count:,}.")
 
 
-def _ridge_frame(names: Sequence[str], label: str, prob: float) -> tuple[Figure, Axes]:
-    _check_count(len(names))
+def _draw_ridges(ridges: list[Ridge], names: Sequence[str], label: str, prob: float) -> Figure:
     note = canvas.interval_note(prob)
-    figure, (ax,) = canvas.side_by_side(height=1.3 + len(names) * (0.7 if len(names) < 5 else 0.45))
+    shapes = [_density(ridge.draws) for ridge in ridges]
+    tallest = max(shape[:, 1].max() for shape in shapes)
+    figure, (ax,) = canvas.side_by_side(
+        height=1.45 + len(names) * (0.65 if len(names) < 5 else 0.4)
+    )
+    for (place, draws, style, drop), shape in zip(ridges, shapes, strict=True):
+        # Cut where the draws end, so that a standard deviation shows no density below zero.
+        x, height = shape[(draws.min() <= shape[:, 0]) & (shape[:, 0] <= draws.max())].T
+        top, level = place - 0.75 * height / tallest, place + 0.05 + drop
+        low, median, high = curves.interval(draws, prob)
+        ax.plot(x, top, linewidth=1.4, gid="density", **style.line)
+        ax.fill_between(x, place, top, (low <= x) & (x <= high), color=style.color, alpha=0.2, lw=0)
+        ax.plot([low, high], [level, level], color=style.color, linewidth=2.4, gid="interval")
+        ax.plot(median, level, style.marker, color=style.color, mec="white", ms=7, gid="median")
     canvas.name_rows(ax, names)
     ax.set_ylim(len(names) - 0.65, -0.85)
     ax.spines["left"].set_visible(False)
-    canvas.label_axes(figure, f"{label}; {note}", "")
-    return figure, ax
-
-
-def _ridge(
-    ax: Axes, place: int, values: np.ndarray, style: Style, prob: float, drop: float = 0
-) -> None:
-    x, height = _density(values).T
-    # Cut where the draws end, so that a standard deviation shows no density below zero.
-    inside = (values.min() <= x) & (x <= values.max())
-    x, top = x[inside], place - 0.7 * height[inside] / height.max()
-    low, median, high = curves.interval(values, prob)
-    ax.plot(x, top, linewidth=1.4, gid="density", **style.line)
-    ax.fill_between(
-        x, place, top, where=(low <= x) & (x <= high), color=style.color, alpha=0.2, lw=0
-    )
-    level = place + 0.04 + drop
-    ax.plot([low, high], [level, level], color=style.color, linewidth=2.4, gid="interval")
-    ax.plot(
-        median, level, style.marker, color=style.color, markeredgecolor="white", ms=7, gid="median"
-    )
+    canvas.label_axes(figure, f"{label}\n({note})", "")
+    return figure

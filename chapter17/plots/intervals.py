@@ -69,17 +69,17 @@ def group_intervals(
     low, median, high = ends[:, order]
 
     few = len(shown) <= MAX_NAMED
-    figure, (ax,) = canvas.side_by_side(height=max(1.8, 1 + 0.16 * len(shown)) if few else 4.5)
+    figure, (ax,) = canvas.side_by_side(height=max(2, 1.2 + 0.16 * len(shown)) if few else 4.5)
     places = np.arange(len(shown))
     ax.hlines(places, low, high, style.color, lw=1.8 if few else 0.5, alpha=0.7, gid="interval")
     ax.plot(median, places, style.marker, color=style.color, ms=4.5 if few else 1.5, gid="median")
-    canvas.name_rows(ax, [shown[j] for j in order] if few else [])
+    canvas.name_rows(ax, [shown[j] for j in order] if few else [], wrap=False)
     ax.set_ylim(len(shown) - 0.3, -0.7)
     ax.grid(axis="y", color="#EEEEEE")
     ax.set_axisbelow(True)
     who = axis_label(scene.table, str(scene.group))
     count = "" if few else f" ({len(shown):,} of {len(scene.groups):,})"
-    canvas.label_axes(figure, f"{label}; {note}", who + count)
+    canvas.label_axes(figure, f"{label}\n({note})", who + count)
     return figure
 
 

@@ -48,8 +48,10 @@ def kind(fit: "Draws", group: str | None) -> str:
     return "no pooling" if unpooled else "complete pooling"
 
 
-def named(fits: Fits, group: str | None = None) -> list[tuple[str, "Draws", Style]]:
-    """Each model's name, draws and style."""
+def named(
+    fits: Fits, group: str | None = None, overlaid: bool = False
+) -> list[tuple[str, "Draws", Style]]:
+    """Each model's name, draws and style. Models that are ``overlaid`` never share a style."""
     if not isinstance(fits, Mapping):
         if not hasattr(fits, "design"):
             raise TypeError(f"Expected a fit or a dict of fits, not {type(fits).__name__}.")
@@ -57,7 +59,8 @@ def named(fits: Fits, group: str | None = None) -> list[tuple[str, "Draws", Styl
     if not fits:
         raise ValueError("There are no fits to plot.")
     group = group or next(filter(None, map(grouping, fits.values())), None)
-    styles = assign({name: kind(fit, group) for name, fit in fits.items()})
+    kinds = {name: kind(fit, group) for name, fit in fits.items()}
+    styles = assign(kinds) if overlaid else {name: STYLES[kinds[name]] for name in kinds}
     return [(str(name), fit, styles[name]) for name, fit in fits.items()]
 
 
@@ -135,8 +138,9 @@ class Scene:
         elif group:
             whole = first.model.data
             require_column(whole, group)
-            used = whole if len(whole) == len(table) else whole.loc[design.data.index]
-            labels = _labels(used[group])
+            used = whole[group][whole[design.data.columns].notna().all(axis=1)]
+            ids.match(used.drop_duplicates(), [])  # refuses a blank
+            labels = _labels(used)
         else:
             labels = _labels(pd.Series("", table.index))
         return cls(table, design.y, response_label(first), x, group, labels)
@@ -191,9 +195,12 @@ class Scene:
     def label_x(self, ax: Axes, room: int = 70) -> None:
         """Set the horizontal axis of a panel that is ``room`` characters wide."""
         if not (levels := self.levels):
-            ax.set_xlim(canvas.padded(self.positions()))
+            left, right = ax.set_xlim(canvas.padded(self.positions()))
             if (self.positions() % 1 == 0).all():
                 ax.locator_params(axis="x", integer=True)
+            if room < 20:  # a label at the right edge would run into the next panel's first
+                ticks = ax.xaxis.get_major_locator().tick_values(left, right)
+                ax.set_xticks([t for t in ticks if left <= t <= right - 0.08 * (right - left)])
             return
         places = evenly(range(len(levels)), max(3, room // 2))
         names = [canvas.text(levels[place], 10) for place in places]
@@ -204,7 +211,7 @@ class Scene:
     def x_label(self, note: str = "") -> str:
         """The predictor with its unit, and any note on how to read the lines."""
         label = axis_label(self.table, self.x) if self.x else ""
-        return "; ".join(filter(None, [label, note]))
+        return "\n".join(filter(None, [label, note and f"({note})"]))
 
 
 def _labels(values: pd.Series) -> pd.Categorical:

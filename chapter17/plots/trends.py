@@ -99,7 +99,7 @@ def panels(
     --------
     >>> plots.panels({"Complete pooling": pooled, "Varying slopes": fit}, [1, 10])  # doctest: +SKIP
     """
-    models = named(fits, group)
+    models = named(fits, group, overlaid=True)
     drawn = [fit for _, fit, _ in models]
     scene = Scene.of_fits(drawn, x, group)
     shown = scene.pick(groups, DEFAULT_PANELS)
@@ -212,7 +212,8 @@ def group_lines(
     models = named(fits, group)
     drawn = [fit for _, fit, _ in models] + ([population] if population else [])
     scene = Scene.of_fits(drawn, x, group)
-    shown = scene.pick(None, MAX_LINES) if scene.group else []
+    grouped = any(kind(fit, scene.group) != "complete pooling" for _, fit, _ in models)
+    shown = scene.pick(None, MAX_LINES) if grouped else []
     figure, axes = canvas.side_by_side(len(models))
     entries = {}
     for ax, (name, fit, style) in zip(axes, models, strict=True):
@@ -223,7 +224,7 @@ def group_lines(
                 paths = curves.within_own_rows(paths, scene, shown)
             look = {"color": style.color, "linewidth": 1, "alpha": _opacity(len(shown))}
             _add_lines(ax, paths, "groups", **look)
-            entries[f"{name}: each group"] = canvas.sample(**look | {"alpha": 0.7})
+            entries[f"{name}: each {scene.group}"] = canvas.sample(**look | {"alpha": 0.7})
         if population or not unpooled:
             whose, _, look_of = named(population)[0] if population else (name, fit, style)
             path = curves.median_lines(population or fit, scene)[0]
@@ -302,16 +303,19 @@ def _finish(figure: Figure, scene: Scene, note: str = "") -> None:
 def _panel_frame(scene: Scene, shown: list[str], looks: dict[str, dict], note: str) -> Figure:
     if len(shown) > MAX_PANELS:
         raise ValueError(f"Too many panels: {len(shown):,}, and the limit is {MAX_PANELS}.")
-    figure, axes = canvas.small_multiples(len(shown), len(looks), bool(scene.levels))
+    note = _share(scene, shown, note)
+    figure, axes = canvas.small_multiples(
+        len(shown), len(looks), 0.55 * bool(scene.levels) + 0.15 * bool(note)
+    )
     positions = scene.scattered()
-    limits = canvas.padded(scene.y[scene.row_groups.isin(shown)], 0.12)
+    limits = canvas.padded(scene.y[scene.row_groups.isin(shown)], 0.1 if len(shown) > 9 else 0.22)
     for ax, label in zip(axes, shown, strict=True):
         own = np.asarray(scene.row_groups == label)
-        canvas.dots(ax, positions[own], scene.y[own], zorder=3)
+        canvas.dots(ax, positions[own], scene.y[own], zorder=3, large=len(shown) <= 9)
         ax.set_ylim(limits)
         name = scene.group_name(label)
         fits_above = len(name) <= canvas.room(ax)
         canvas.title(ax, name if fits_above else label, canvas.room(ax), 9)
     canvas.key(figure, {name: canvas.sample(**look) for name, look in looks.items()})
-    _finish(figure, scene, _share(scene, shown, note))
+    _finish(figure, scene, note)
     return figure
