@@ -33,7 +33,20 @@ def convert(formulas: list[tuple[str, bool]]) -> list[Tag | None]:
         annotation.decompose()
     for semantics in soup.select("semantics"):
         semantics.unwrap()
+    _mend_spacing(soup)
     return [division.math for division in soup.select("div")]
+
+
+def _mend_spacing(soup: BeautifulSoup) -> None:
+    r"""Put back the space that TeX has around ``&\sim`` and after ``\log``."""
+    cell = 'mtd[columnalign="right"] + mtd[columnalign="left"]'
+    for sign in soup.select(
+        f"{cell} > mo:first-child, {cell} > mover:first-child > mo:first-child"
+    ):
+        sign["form"] = "infix"
+    for applied in soup.find_all("mo", string="\N{FUNCTION APPLICATION}"):
+        if str(applied.find_all_next(string=True, limit=2)[-1]) not in "([{":
+            applied["rspace"] = "0.17em"
 
 
 def split_at_gaps(math: Tag) -> list[Tag]:
