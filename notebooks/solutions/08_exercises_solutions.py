@@ -360,7 +360,8 @@ global_slope = slopes_fit.idata.posterior["Days"].mean()
 plots.shrinkage(slopes_fit, mark=[335])
 # %% [markdown] tags=["solution"]
 # **Figure 8.2.** Each arrow leads from a subject's own line to their partially pooled one.
-# <!-- alt: Arrows in the plane of intercept and slope point inward, toward the centre of nested
+# The level is taken on the mean day, where it is more closely tied to the slope than on day 0.
+# <!-- alt: Arrows in the plane of level and slope point inward, toward the centre of nested
 # ellipses. The arrow of subject 335 starts at a negative slope and ends near zero. -->
 
 # %% tags=["answer"]
@@ -389,7 +390,7 @@ self_check(11, slope=slope, moved=moved)
 # %% tags=["work"]
 rows = pd.DataFrame({"Subject": ["308", "Someone new"], "Days": 9})
 ends = slopes_fit.predict(rows).quantile([0.1, 0.9], dim=["chain", "draw"])
-plots.predictions(slopes_fit, rows)
+plots.predictions(slopes_fit, rows, labels=["Subject 308", "Someone new"])
 # %% [markdown] tags=["solution"]
 # **Figure 8.3.** Predicted reaction times on day 9 for subject 308 and for a new person.
 # <!-- alt: Two predictive densities. That of subject 308 is narrow and lies at slow times. That of
@@ -425,9 +426,9 @@ self_check(13, gain_by_row=gain_by_row, gain_by_group=gain_by_group)
 
 # %% [markdown] tags=["work"]
 # Leaving out a row asks how well we predict one more day of a known subject. Leaving out a subject
-# asks how well we predict the whole record of a stranger. Varying slopes win both times, by roughly
-# two standard errors of the difference (`dse`). That is fair evidence, and Figure 8.1 and the
-# interval for $\sigma_1$ point the same way, so choose varying slopes.
+# asks how well we predict the whole record of a stranger. Varying slopes win both times, but by
+# only one or two standard errors of the difference (`dse`), which alone would not settle it.
+# Figure 8.1 and the interval for $\sigma_1$ point the same way, so choose varying slopes.
 
 # %% [markdown]
 # ## A full analysis: coffee
@@ -509,7 +510,7 @@ self_check(15, named_slope=named_slope, lumped_slope=lumped_slope)
 formula = "total_cup_points ~ aroma + aftertaste + (1 | farm_name)"
 priors = coffee_priors | {"aftertaste": normal(0, 10)}
 taste_fit = ch.fit(ch.model(formula, named, priors=priors), **grouped)
-taste_fit.diagnostics().round(3).to_frame("value")
+pd.DataFrame([taste_fit.diagnostics()], index=["both grades"]).round(2)
 
 # %% tags=["solution"]
 plots.predictive_check(taste_fit)
