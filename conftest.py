@@ -9,15 +9,19 @@ import os
 from nbval.plugin import IPyNbFile
 
 from chapter17.course.kernels import ENVIRONMENT
+from chapter17.explorers import MIME_TYPE
 
 # Regular expressions, and what replaces them in both the stored and the fresh output.
 SANITIZE = {
+    r"(?s)^iVBORw0KGgo.*": "a PNG picture",
     # A table keeps its header. Rows sorted by an estimate may change places.
     r"(?s)<tbody>.*?</tbody>": "<tbody/>",
     r"[-+\u2212]?(?:\d+(?:,\d{3})*\.?\d*|\.\d+)(?:e[-+]?\d+)?": "#",
     r"[ \t]+": " ",
 }
-EXPLORER = "application/vnd.vega.v5+json"
+# An explorer is compared by its still picture. The plain text beside a table or a picture is laid
+# out by the width of its numbers.
+IGNORED = {MIME_TYPE, "text/plain"}
 
 
 def pytest_configure(config):
@@ -29,4 +33,4 @@ def pytest_configure(config):
 def pytest_collectstart(collector):
     if isinstance(collector, IPyNbFile):
         collector.sanitize_patterns.update(SANITIZE)
-        collector.skip_compare += (EXPLORER,)
+        collector.skip_compare = {*collector.skip_compare, *IGNORED} - {"image/png"}

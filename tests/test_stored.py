@@ -169,12 +169,15 @@ def test_exercises_behind_their_solutions(course, monkeypatch):
 
 def test_nbval_forgives_digits_and_nothing_else(tmp_path):
     table = "<table><thead>{}</thead><tbody>{}</tbody></table>"
+    picture = "display({{'image/png': 'iVBORw0KGgo{}='}}, raw=True)"
     then_and_now = [
         ("print('slope  1.32, ESS 9,950')", "print('slope -0.1e-3, ESS 10,012')", "PASSED"),
         (f"HTML('{table.format('a', 'x y')}')", f"HTML('{table.format('a', 'y x')}')", "PASSED"),
         (f"HTML('{table.format('a', 'x')}')", f"HTML('{table.format('b', 'x')}')", "FAILED"),
         ("print('slower')", "print('faster')", "FAILED"),
         ("print('shown')", "pass", "FAILED"),
+        (picture.format("AAAA"), picture.format("BBBB"), "PASSED"),
+        (picture.format("AAAA"), "pass", "FAILED"),
         ("pass", "import warnings; warnings.warn('careful')", "FAILED"),
         ("pass", "assert False", "FAILED"),
     ]
