@@ -1,6 +1,11 @@
 """The handouts in headless Chromium, as a reader meets them."""
 
+import os
 import re
+import secrets
+import socket
+import subprocess
+import sys
 from urllib.parse import unquote, urlsplit
 
 import nbformat
@@ -276,3 +281,48 @@ def test_labels_stay_text_in_an_explorer(running, tmp_path, visit):
         menu.select_option(label=label)
         expect(page.locator("svg tspan").first).to_contain_text(f"{label}, age")
     expect(page.locator("main b, main i")).to_have_count(0)
+
+
+@pytest.fixture
+def lab(tmp_path):
+    """JupyterLab on this machine, with no user settings. Yields how to get a notebook's address."""
+    folders = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR")
+    token = secrets.token_hex()
+    settings = os.environ | {name: str(tmp_path / name) for name in folders}
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"]
+    command += ["--ip=127.0.0.1", f"--port={port}", "--ServerApp.port_retries=0"]
+    command += ["--LabApp.extension_manager=readonly", f"--IdentityProvider.token={token}"]
+
+    def serve(notebook):
+        nbformat.write(notebook, tmp_path / "explore.ipynb")
+        trust = [sys.executable, "-m", "jupyter", "trust", "explore.ipynb"]
+        subprocess.run(trust, cwd=tmp_path, env=settings, check=True)
+        return f"http://127.0.0.1:{port}/lab/tree/explore.ipynb?token={token}"
+
+    server = subprocess.Popen(
+        command, cwd=tmp_path, env=settings, stderr=subprocess.PIPE, text=True
+    )
+    with server:
+        try:
+            assert any("is running at" in line for line in server.stderr)
+            yield serve
+        finally:
+            server.kill()
+
+
+def test_explorers_work_in_jupyterlab_with_no_kernel(slopes_fit, browser, lab):
+    makers = [explorers.pooling, explorers.covariance, explorers.prediction]
+    bundles = [make(slopes_fit)._repr_mimebundle_() for make in makers]
+    outputs = [nbformat.v4.new_output("display_data", data, metadata=m) for data, m in bundles]
+    page = browser.new_page(viewport={"width": DESKTOP, "height": 2400})
+    page.set_default_timeout(120_000)
+    page.goto(lab(nbformat.v4.new_notebook(cells=[code("explorer", each) for each in outputs])))
+    page.locator(".jp-Dialog").get_by_role("button", name="No Kernel").click()
+    headings = ["spread 0 (complete pooling)", "= \N{MINUS SIGN}1.0,", "New, age 50"]
+    for number, heading in enumerate(headings):
+        explorer = page.locator(".vega-embed").nth(number)
+        explorer.get_by_role("slider").first.press("Home")
+        expect(explorer.locator("svg")).to_contain_text(heading)
+    page.close()

@@ -1,7 +1,8 @@
 """Describe an explorer to Vega: two panels, a few controls, and tables of ready values.
 
-JupyterLab carries Vega 5 and runs it even in a notebook that is not yet trusted. The chart does no
-statistics. It draws the rows of each table that match the controls.
+JupyterLab carries Vega 5, so a saved chart needs no kernel. Until the reader trusts the notebook,
+and on GitHub, the still picture shows instead. The chart does no statistics: it draws the rows of
+each table that match the controls.
 """
 
 import json
