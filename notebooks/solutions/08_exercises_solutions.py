@@ -77,13 +77,13 @@ coffee_priors = {
 }
 
 # %% [markdown]
-# Fit a model that has a group term with `ch.fit(model, **grouped)`, and one that has none with
-# `ch.fit(model, **pooled)`. Every interval is equal-tailed and holds 80% of the probability.
+# Fit a model that has a group term with `ch.fit(model, **GROUPED)`, and one that has none with
+# `ch.fit(model, **POOLED)`. Every interval is equal-tailed and holds 80% of the probability.
 # <!-- given: 80 -->
 
 # %%
-pooled = {"draws": 5000, "seed": SEED}
-grouped = {"covariance": ch.Decov(), **pooled}
+POOLED = {"draws": 5000, "seed": SEED}
+GROUPED = {"covariance": ch.Decov(), **POOLED}
 
 # %% [markdown]
 # ## Complete pooling and no pooling
@@ -92,14 +92,14 @@ grouped = {"covariance": ch.Decov(), **pooled}
 #
 # ### Exercise 1: Ignore the speakers
 #
-# Do people lower their voice to be polite? Regress `pitch` on `attitude` as if every row came from
+# Is polite speech lower in pitch? Regress `pitch` on `attitude` as if every row came from
 # a different person. Give the interval for the effect of politeness.
 #
 # Then say which assumption of this model the data break.
 
 # %% tags=["work"]
 model = bmb.Model("pitch ~ attitude", voices, priors=voices_priors)
-voices_pooled = ch.fit(model, **pooled)
+voices_pooled = ch.fit(model, **POOLED)
 pooled_effect = voices_pooled.summary().loc["beta_1"]
 
 # %% tags=["answer"]
@@ -144,12 +144,12 @@ self_check(2, own_slope=own_slope, slope_sd=slope_sd)
 #
 # Take the model `Reaction ~ Days + (1 | Subject)` with `sleep_priors`. What are the prior mean and
 # the prior standard deviation of $\beta_0$, the typical reaction time on day 0? Work them out on
-# paper. Then confirm them with `ch.prior_predictive(model, **grouped)`.
+# paper. Then confirm them with `ch.prior_predictive(model, **GROUPED)`.
 
 # %% tags=["work"]
 formula = "Reaction ~ Days + (1 | Subject)"
 intercepts_model = bmb.Model(formula, sleep, priors=sleep_priors)
-prior = ch.prior_predictive(intercepts_model, **grouped)
+prior = ch.prior_predictive(intercepts_model, **GROUPED)
 beta_0 = prior.idata.prior["Intercept"]
 
 # %% tags=["solution"]
@@ -176,7 +176,7 @@ self_check(3, prior_mean=prior_mean, prior_sd=prior_sd)
 
 # %% tags=["work"]
 formula = "pitch ~ attitude + (1 | subject)"
-voices_fit = ch.fit(bmb.Model(formula, voices, priors=voices_priors), **grouped)
+voices_fit = ch.fit(bmb.Model(formula, voices, priors=voices_priors), **GROUPED)
 effect = voices_fit.summary().loc["beta_1"]
 
 # %% tags=["answer"]
@@ -198,7 +198,7 @@ self_check(4, lower=lower, upper=upper)
 # Say in one sentence what that share means for two measurements of one person.
 
 # %% tags=["work"]
-intercepts_fit = ch.fit(intercepts_model, **grouped)
+intercepts_fit = ch.fit(intercepts_model, **GROUPED)
 medians = intercepts_fit.summary()["median"]
 shares = intercepts_fit.variance_shares()
 
@@ -296,7 +296,7 @@ self_check(8, rho_weeks=rho_weeks, pi_0_weeks=pi_0_weeks)
 
 # %% tags=["work"]
 formula = "Reaction ~ Days + (Days | Subject)"
-slopes_fit = ch.fit(bmb.Model(formula, sleep, priors=sleep_priors), **grouped)
+slopes_fit = ch.fit(bmb.Model(formula, sleep, priors=sleep_priors), **GROUPED)
 slopes_fit.summary().round(2)
 
 # %% tags=["answer"]
@@ -474,8 +474,8 @@ self_check(14, rows_used=rows_used, gap=gap)
 # %% tags=["work"]
 farms = coffee["farm_name"].astype(object).fillna("unknown")
 lumped_model = ch.model(formula, coffee.assign(farm_name=farms), priors=coffee_priors)
-aroma_fit = ch.fit(aroma_model, **grouped)
-lumped_fit = ch.fit(lumped_model, **grouped)
+aroma_fit = ch.fit(aroma_model, **GROUPED)
+lumped_fit = ch.fit(lumped_model, **GROUPED)
 both = {"named farms": aroma_fit, "blanks as one farm": lumped_fit}
 summaries = pd.concat({name: fit.summary() for name, fit in both.items()})
 summaries.xs("beta_1", level=1).round(2)
@@ -509,7 +509,7 @@ self_check(15, named_slope=named_slope, lumped_slope=lumped_slope)
 # %% tags=["work"]
 formula = "total_cup_points ~ aroma + aftertaste + (1 | farm_name)"
 priors = coffee_priors | {"aftertaste": normal(0, 10)}
-taste_fit = ch.fit(ch.model(formula, named, priors=priors), **grouped)
+taste_fit = ch.fit(ch.model(formula, named, priors=priors), **GROUPED)
 pd.DataFrame([taste_fit.diagnostics()], index=["both grades"]).round(2)
 
 # %% tags=["solution"]
