@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from .. import ids
-from ..design import require_column
+from ..design import Design, require_column
 from . import canvas
 from .style import STYLES, Style, assign
 
@@ -62,6 +62,14 @@ def named(
     kinds = {name: kind(fit, group) for name, fit in fits.items()}
     styles = assign(kinds) if overlaid else {name: STYLES[kinds[name]] for name in kinds}
     return [(str(name), fit, styles[name]) for name, fit in fits.items()]
+
+
+def main_predictor(designs: Sequence[Design], group: str | None) -> str | None:
+    """The first predictor in the formula with a varying slope, or else the first of all."""
+    varying = [term.term.expr for design in designs for term in design.varying_terms]
+    common = [term.term for design in designs for term in design.common_terms]
+    columns = [name for design in designs for name in design.predictors if name != group]
+    return next((name for t in varying + common for name in columns if name in t.var_names), None)
 
 
 def find_groups(asked: Sequence, known: Sequence[str]) -> list[str]:
@@ -125,8 +133,7 @@ class Scene:
             raise ValueError("Models in one figure must be fitted to the same rows and response.")
         predictors = [name for fit in fits for name in fit.design.predictors if name != group]
         if x is None:
-            varying = [name for name in predictors if name in design.varying_names]
-            x = next(iter(varying + predictors), None)
+            x = main_predictor([fit.design for fit in fits], group)
         elif x not in predictors:
             raise ValueError(f"{x!r} is no predictor. Choose from {sorted(set(predictors))}.")
 
