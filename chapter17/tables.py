@@ -74,6 +74,8 @@ def read_table(
     path = Path(path).expanduser()
     size = path.stat().st_size / 1e6
     try:
+        if not size:
+            raise ValueError("it is empty.")
         if size > MAX_FILE_MB:
             raise ValueError(f"it has {size:,.0f} MB, and the limit is {MAX_FILE_MB} MB.")
         if decimal not in (None, ".", ","):
@@ -96,8 +98,9 @@ def _decode(data: bytes, encoding: str | None) -> str:
     if encoding:
         return data.decode(encoding).removeprefix("\N{BYTE ORDER MARK}")
     # A fixed order, because statistical guesses turn a lone São Paulo into Chinese.
-    content = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup
-    if content is None or "\0" in content:
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
+    content = decoded.unicode_markup
+    if content is None or decoded.contains_replacement_characters or "\0" in content:
         raise ValueError('it is not plain text. Save it as "CSV UTF-8" or xlsx, or pass encoding=.')
     return content
 
