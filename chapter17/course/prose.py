@@ -20,7 +20,7 @@ _LABEL = r"\d+(?:\.\d+)*[a-z]?"
 _NOT_QUANTITIES = re.compile(
     rf"""(?:figure|notebook|chapter|section|exercise|layer|step|table|part)s?
             \s+{_LABEL}(?:(?:,|\s+and|\s+to)\s+{_LABEL})*
-        | \]\([^)\s]*\) | https?://\S+ | </?[a-z][^<>]*> | &\#\d+;
+        | \]\([^)\s]*\) | https?://\S+ | </?[a-z][^<>$]*> | &\#\d+; | \\[a-z]+(?=\d)
         | ^[ \t#>*]*\d+[.)]\s
         | (?<=[\w}})])[_^](?:\d|\{{[^{{}}]*\}})
     """,

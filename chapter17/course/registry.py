@@ -110,11 +110,12 @@ class Number:
 
     def format(self, value: float) -> str:
         """Write a run's value with one more decimal than the expected one."""
-        return f"{value:.10g}" if self.is_count else f"{value:.{self.decimals + 1}f}"
+        whole = self.is_count or (value.is_integer() and not self.decimals)
+        return f"{value:.10g}" if whole else f"{value:.{self.decimals + 1}f}"
 
     def format_tolerance(self) -> str:
         """Write the tolerance to two significant digits."""
-        return f"±{float(f'{self.tolerance:.2g}'):g}" if self.tolerance else "none"
+        return f"±{Decimal(f'{self.tolerance:.2g}'):f}" if self.tolerance else "none"
 
 
 @dataclass(frozen=True)
