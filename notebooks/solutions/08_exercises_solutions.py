@@ -17,7 +17,7 @@ import pandas as pd
 
 import chapter17 as ch
 from chapter17 import plots
-from chapter17.course import say, versions
+from chapter17.course import versions
 from chapter17.course.exercises import SelfCheck
 
 SEED = 84735
@@ -27,6 +27,8 @@ self_check = SelfCheck()
 # In these solutions a wrong answer stops the notebook.
 
 # %% tags=["solution"]
+from chapter17.course import say
+
 self_check.strict = True
 
 # %% [markdown]
