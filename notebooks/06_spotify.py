@@ -69,7 +69,7 @@ commonest[["artist", "title", "genre", "valence", "danceability"]]
 # %% [markdown]
 # A row is an entry in a playlist, and `genre` is the playlist's, not the song's. A hit appears many
 # times, under several genres, with the very same scores. We keep every row for now, as the book
-# does, and [come back](#What-the-repeats-do) to see what that costs.
+# does, and come back to see what that costs.
 
 # %%
 check("spotify_data", rows=len(songs), artists=len(sizes), tracks=full["track_id"].nunique())
@@ -145,7 +145,8 @@ pooled_rock = pooled.idata.posterior["genre"].sel(genre_dim="rock")
 
 effects = {name: genres.sel(genre_dim=name) for name in genres["genre_dim"].values}
 effects["rock, complete pooling"] = pooled_rock
-plots.densities(effects, "Danceability, less that of edm (points)", reference=0)
+style = plots.STYLES["varying intercepts"]
+plots.densities(effects, "Danceability minus edm's (points)", reference=0, style=style)
 
 # %% [markdown]
 # **Figure 6.3.** Genre effects with varying intercepts, and rock's under complete pooling.
@@ -153,10 +154,10 @@ plots.densities(effects, "Danceability, less that of edm (points)", reference=0)
 # zero. Under complete pooling it lies about twice as far below. -->
 
 # %% [markdown]
-# Only rock's interval leaves out 0, and not by much. Complete pooling finds twice the effect,
-# because it credits the genre with all that sets rock's few artists apart. The hierarchical model
-# knows that a handful of artists can be low by chance. It also hears the same artists on other
-# playlists, where they are no more danceable.
+# Only rock's interval leaves out 0, and not by much. Complete pooling finds about twice the
+# effect, and is surer of it, because it credits the genre with all that sets rock's few artists
+# apart. The hierarchical model knows that artists differ anyway, and that a handful of them can be
+# low by chance.
 
 # %%
 median, diagnostics = intercepts_summary["median"], intercepts.diagnostics()

@@ -44,7 +44,7 @@ from chapter17.course.study import Study
 SEED = 84735
 pd.options.display.html.use_mathjax = False  # a $ in your labels is no math
 pd.options.display.max_colwidth = None
-pd.options.display.float_format = "{:.5g}".format
+pd.options.display.float_format = lambda x: f"{x:.4g}" if abs(x) < 100 else f"{x:.1f}"
 
 # %% [markdown]
 # ## Look at the data
@@ -131,7 +131,8 @@ say(
 # %%
 first_variance = fit.covariance().isel(coefficient=0, other=0, drop=True)
 sds = xr.Dataset({"within": fit.idata.posterior["sigma"], "between": first_variance**0.5})
-traces = az.plot_trace(sds, figure_kwargs={"figsize": (7, 2.4), "layout": "constrained"})
+size = {"figsize": (7, 2.4), "dpi": 140, "layout": "constrained"}
+traces = az.plot_trace(sds, color=plots.CHAIN_COLORS, figure_kwargs=size)
 
 # %% [markdown]
 # **Figure 7.3.** The chains of the standard deviation within groups, and of the first one between
@@ -208,7 +209,7 @@ plots.shrinkage(fit)
 # %%
 simpler = study.simpler_models(PRIORS)
 fits = {name: ch.fit(other, draws=2000, seed=SEED) for name, other in simpler.items()}
-fits["Your model"] = fit
+fits[f"{study.kind} (yours)"] = fit
 plots.predictive_check(fits)
 
 # %% [markdown]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from chapter17 import formula
 from chapter17.design import Design
-from chapter17.plots.scene import main_predictor, typical
+from chapter17.plots.scene import kind, main_predictor, typical
 
 # Quoted text, or brackets with no bar inside: neither can be the group term.
 _OPAQUE = re.compile(r"""`[^`]*`|'[^']*'|"[^"]*"|\([^()|`'"]*\)""")
@@ -25,6 +25,8 @@ class Study:
     Attributes
     ----------
     response, group : str
+    kind : str
+        "Varying intercepts" or "Varying slopes".
     predictors : list of str
     x : str or None
         The predictor to plot against: one with a varying slope, or else the first.
@@ -40,6 +42,7 @@ class Study:
                 f"{model.formula.main!r} has no group term. Add one, as in y ~ x + (1 | group)."
             )
         self.response, self.group = design.response, design.group
+        self.kind = kind(design, None).capitalize()
         self.predictors = design.predictors
         self.x = main_predictor([design], design.group)
         computed = {self.response: design.y, self.group: design.row_groups}
@@ -60,15 +63,18 @@ class Study:
         dict of bambi.Model
         """
         pooled, factor = _without_group_term(self._model.formula.main)
-        formulas = {"Complete pooling": pooled}
-        if self._design.varying_names != ["Intercept"]:
-            formulas["Varying intercepts"] = f"{pooled} + (1 | {factor})"
         kept = {
             name: prior
             for name, prior in (priors or {}).items()
             if name != "group_specific" and not name.endswith(f"|{self.group}")
         }
-        return {name: formula.model(text, self.rows, kept) for name, text in formulas.items()}
+        # Leaving out a group needs the groups as a column, also where the formula computed them.
+        table = self._design.data
+        with_groups = table.assign(**{self.group: self.rows[self.group].array})
+        models = {"Complete pooling": formula.model(pooled, with_groups, kept)}
+        if self.kind != "Varying intercepts":
+            models["Varying intercepts"] = formula.model(f"{pooled} + (1 | {factor})", table, kept)
+        return models
 
     def example_rows(self) -> pd.DataFrame:
         """Two rows at typical values of the predictors: one in the largest group, one in a new one.
@@ -80,7 +86,7 @@ class Study:
         design = self._design
         largest = pd.Series(design.row_groups).mode()[0]
         known = design.data.loc[design.row_groups == largest, design.group_columns].iloc[:1]
-        columns = {name: [known[name].iloc[0], f"a new {name}"] for name in known}
+        columns = {name: [known[name].iloc[0], "(a new one)"] for name in known}
         values = {name: typical(design.data[name]) for name in self.predictors}
         return pd.DataFrame(values | columns)
 

@@ -5,10 +5,11 @@ from .comparison import elpd
 from .covariance import correlations, shrinkage
 from .distributions import densities, predictions, predictive_check, residuals
 from .intervals import group_intervals
-from .style import STYLES
+from .style import CHAIN_COLORS, STYLES
 from .trends import data, data_panels, group_lines, lines, panels, simulations
 
 __all__ = [
+    "CHAIN_COLORS",
     "STYLES",
     "axes",
     "correlations",

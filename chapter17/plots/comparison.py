@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from . import canvas
-from .style import DATA, assign
+from .style import DATA, assign, kind_in
 
 
 def elpd(comparisons: pd.DataFrame | Mapping[str, pd.DataFrame]) -> Figure:
@@ -18,7 +18,7 @@ def elpd(comparisons: pd.DataFrame | Mapping[str, pd.DataFrame]) -> Figure:
     Parameters
     ----------
     comparisons : DataFrame or dict of DataFrame
-        From ``ch.compare``. Several stand side by side, under their keys. A model whose name is a
+        From ``ch.compare``. Several stand side by side, under their keys. A name that holds a
         key of `STYLES`, in any case, gets that style.
 
     Returns
@@ -31,7 +31,7 @@ def elpd(comparisons: pd.DataFrame | Mapping[str, pd.DataFrame]) -> Figure:
     """
     tables = {"": comparisons} if isinstance(comparisons, pd.DataFrame) else comparisons
     names = list(dict.fromkeys(name for table in tables.values() for name in table.index))
-    styles = assign({name: str(name).lower() for name in names})
+    styles = assign({name: kind_in(name) for name in names})
     figure, axes = canvas.side_by_side(len(tables), height=1.2 + 0.4 * len(names), sharex=False)
     for ax, (heading, table) in zip(axes, tables.items(), strict=True):
         ax.axvline(0, color=DATA, linewidth=0.8)

@@ -12,7 +12,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from . import canvas, curves
 from .scene import Fits, named, response_label
-from .style import DATA, FAINT, SPARE, STYLES, Style
+from .style import DATA, FAINT, SPARE, STYLES, Style, kind_in
 
 if TYPE_CHECKING:
     from ..draws import Draws
@@ -30,7 +30,11 @@ class Ridge(NamedTuple):
 
 
 def densities(
-    draws: Mapping[str, ArrayLike], label: str, reference: float | None = None, prob: float = 0.8
+    draws: Mapping[str, ArrayLike],
+    label: str,
+    reference: float | None = None,
+    prob: float = 0.8,
+    style: Style = SPARE[0],
 ) -> Figure:
     """Plot the densities of several quantities, one above the other on a common axis.
 
@@ -39,13 +43,16 @@ def densities(
     Parameters
     ----------
     draws : dict of array-like
-        The draws of each quantity, in any shape. A key of `STYLES`, in any case, gets that style.
+        The draws of each quantity, in any shape. A name that holds a key of `STYLES`, in any
+        case, gets that style.
     label : str
         What the axis measures, with its unit.
     reference : float, optional
         Where to draw a vertical line, such as at 0.
     prob : float
         The probability inside the interval.
+    style : Style, optional
+        For the other names, such as ``STYLES["varying slopes"]``.
 
     Returns
     -------
@@ -57,7 +64,7 @@ def densities(
     """
     _check_count(len(draws))
     ridges = [
-        Ridge(place, np.ravel(np.asarray(values, float)), STYLES.get(str(name).lower(), SPARE[0]))
+        Ridge(place, np.ravel(np.asarray(values, float)), STYLES.get(kind_in(name), style))
         for place, (name, values) in enumerate(draws.items())
     ]
     figure = _draw_ridges(ridges, list(draws), label, prob)
@@ -137,11 +144,11 @@ def predictive_check(fits: Fits, n: int = 50) -> Figure:
         ax.plot(*observed.T, color=DATA, linewidth=2.4, path_effects=canvas.HALO, gid="data")
         everything += [*np.quantile(simulated, [0.002, 0.998]), *fit.design.y]
         # One narrow data set from a vague prior must not flatten all the others.
-        tallest = np.quantile([path[:, 1].max() for path in paths], 0.9)
-        peak = max(peak, tallest, observed[:, 1].max())
+        tops = [path[:, 1].max() for path in paths]
+        peak = max(peak, min(max(tops), 1.5 * np.quantile(tops, 0.8)), observed[:, 1].max())
         if len(models) > 1:
             canvas.title(ax, name, 30)
-    axes[0].set(xlim=canvas.padded(np.array(everything)), ylim=(0, 1.2 * peak), yticks=[])
+    axes[0].set(xlim=canvas.padded(np.array(everything)), ylim=(0, 1.05 * peak), yticks=[])
     thin = canvas.sample(color=models[0][2].color if len(models) == 1 else FAINT, linewidth=0.8)
     canvas.key(figure, {"Observed": canvas.sample(color=DATA, linewidth=2.4), "Simulated": thin})
     canvas.label_axes(figure, response_label(models[0][1]), "Density")

@@ -30,21 +30,20 @@ def response_label(fit: "Draws") -> str:
     return axis_label(fit.model.data, fit.design.response)
 
 
-def grouping(fit: "Draws") -> str | None:
+def grouping(design: Design) -> str | None:
     """The grouping factor: the group term's, or the one that gives each level an intercept."""
-    design = fit.design
     first = design.common_terms[0].term
     if design.group or first.kind != "categoric" or "Intercept" in design.common_names:
         return design.group
     return next(name for name in design.predictors if name in first.var_names)
 
 
-def kind(fit: "Draws", group: str | None) -> str:
+def kind(design: Design, group: str | None) -> str:
     """Which of the four models of `STYLES` this is."""
-    if fit.design.group:
-        only_intercepts = fit.design.varying_names == ["Intercept"]
+    if design.group:
+        only_intercepts = design.varying_names == ["Intercept"]
         return "varying intercepts" if only_intercepts else "varying slopes"
-    unpooled = (group or grouping(fit)) in fit.design.predictors
+    unpooled = (group or grouping(design)) in design.predictors
     return "no pooling" if unpooled else "complete pooling"
 
 
@@ -55,11 +54,11 @@ def named(
     if not isinstance(fits, Mapping):
         if not hasattr(fits, "design"):
             raise TypeError(f"Expected a fit or a dict of fits, not {type(fits).__name__}.")
-        return [(kind(fits, group).capitalize(), fits, STYLES[kind(fits, group)])]
+        return [(kind(fits.design, group).capitalize(), fits, STYLES[kind(fits.design, group)])]
     if not fits:
         raise ValueError("There are no fits to plot.")
-    group = group or next(filter(None, map(grouping, fits.values())), None)
-    kinds = {name: kind(fit, group) for name, fit in fits.items()}
+    group = group or next(filter(None, (grouping(fit.design) for fit in fits.values())), None)
+    kinds = {name: kind(fit.design, group) for name, fit in fits.items()}
     styles = assign(kinds) if overlaid else {name: STYLES[kinds[name]] for name in kinds}
     return [(str(name), fit, styles[name]) for name, fit in fits.items()]
 
@@ -127,8 +126,8 @@ class Scene:
     @classmethod
     def of_fits(cls, fits: Sequence["Draws"], x: str | None, group: str | None) -> "Scene":
         """The rows that the models share."""
-        first = next((fit for fit in fits if grouping(fit)), fits[0])
-        design, group = first.design, group or grouping(first)
+        first = next((fit for fit in fits if grouping(fit.design)), fits[0])
+        design, group = first.design, group or grouping(first.design)
         if not all(np.array_equal(fit.design.y, design.y) for fit in fits):
             raise ValueError("Models in one figure must be fitted to the same rows and response.")
         predictors = [name for fit in fits for name in fit.design.predictors if name != group]

@@ -32,8 +32,15 @@ SPARE = [
     Style("#997700", "-.", "X"),
     Style("#882255", ":", "*"),
 ]
+# For ArviZ's trace plots, whose own colours include red beside green.
+CHAIN_COLORS = ["#332288", "#88CCEE", "#DDCC77", "#AA4499"]
 DATA = "#555B61"
 FAINT = "#B4B9BE"
+
+
+def kind_in(name: object) -> str:
+    """The key of `STYLES` that a name contains, in any case, or else nothing."""
+    return next((kind for kind in STYLES if kind in str(name).lower()), "")
 
 
 def assign(kinds: Mapping[str, str]) -> dict[str, Style]:

@@ -212,12 +212,12 @@ def group_lines(
     models = named(fits, group)
     drawn = [fit for _, fit, _ in models] + ([population] if population else [])
     scene = Scene.of_fits(drawn, x, group)
-    grouped = any(kind(fit, scene.group) != "complete pooling" for _, fit, _ in models)
+    grouped = any(kind(fit.design, scene.group) != "complete pooling" for _, fit, _ in models)
     shown = scene.pick(None, MAX_LINES) if grouped else []
     figure, axes = canvas.side_by_side(len(models))
     entries = {}
     for ax, (name, fit, style) in zip(axes, models, strict=True):
-        unpooled = kind(fit, scene.group) == "no pooling"
+        unpooled = kind(fit.design, scene.group) == "no pooling"
         if unpooled or fit.design.group:
             paths = list(curves.median_lines(fit, scene, shown))
             if unpooled and not scene.levels:
