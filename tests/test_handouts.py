@@ -126,6 +126,16 @@ def test_logs_and_reprs_are_dropped_and_printed_results_stay(rendered):
     assert texts(page, ".output") == ["<b> is printed", "(185, 3)"]
 
 
+def test_code_is_shown_without_the_sentences_that_it_says(rendered):
+    page = rendered(
+        code('x = 2\nsay(\n    f"It is {x}."\n)\ny = 3', {"text/markdown": "It is 2."}),
+        code('say("Only this.")', {"text/markdown": "Only this."}),
+        code("%time essay()"),
+    )
+    assert texts(page, ".code") == ["x = 2 y = 3", "%time essay()"]
+    assert texts(page, "main > p")[1:] == ["It is 2.", "Only this."]
+
+
 def test_seed_and_versions_move_to_the_foot(rendered):
     page = rendered(code("versions(SEED)", {"text/markdown": "Seed 7. Bambi 1.2."}))
     assert "Seed 7. Bambi 1.2." in page.footer.text

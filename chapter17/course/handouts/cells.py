@@ -1,8 +1,10 @@
 """A notebook's cells as HTML: prose, code, outputs, and figures joined to their captions."""
 
+import ast
 import json
 import re
 from base64 import b64encode
+from contextlib import suppress
 from html import escape
 
 from nbformat import NotebookNode
@@ -34,8 +36,7 @@ def render(notebook: NotebookNode, page: Page) -> str:
         elif after is cell and re.fullmatch(r"(\w+\.)*versions\(.*\)", cell.source.strip()):
             html = f'<div class="versions">{_outputs(cell)}</div>'
         else:
-            html = f'<div class="code">{markdown.highlighted(cell.source, "python")}</div>'
-            html += _outputs(cell)
+            html = _code(cell.source) + _outputs(cell)
             if pictures := _pictures(cell):
                 html += _figure(pictures, after.source if _is_caption(after) else "", number + 1)
         parts.append(f'<div data-cell="{number}">{html}</div>')
@@ -50,6 +51,17 @@ def _prose(cell: NotebookNode, page: Page) -> str:
     for name, data in cell.get("attachments", {}).items():
         html = html.replace(f"attachment:{name}", _address(data))
     return html
+
+
+def _code(source: str) -> str:
+    """Show code without its calls of `say`, whose sentences follow as prose anyway."""
+    lines = source.split("\n")
+    with suppress(SyntaxError):  # IPython's magics are not Python
+        for statement in reversed(ast.parse(source).body):
+            if statement.col_offset == 0 and ast.unparse(statement).startswith("say("):
+                del lines[statement.lineno - 1 : statement.end_lineno]
+    code = "\n".join(lines).strip()
+    return f'<div class="code">{markdown.highlighted(code, "python")}</div>' if code else ""
 
 
 def _is_caption(cell: NotebookNode) -> bool:

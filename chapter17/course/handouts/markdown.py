@@ -19,6 +19,8 @@ FORMULA = re.compile(
     """,
     re.DOTALL | re.VERBOSE,
 )
+# Browsers would break a line between a formula and its punctuation.
+PUNCTUATED = re.compile(r'\(?<tex kind="inline">[^<]*</tex>(&rsquo;s|[.,;:?!)])*')
 
 
 def highlighted(code: str, language: str, *_: str) -> str:
@@ -28,8 +30,15 @@ def highlighted(code: str, language: str, *_: str) -> str:
     except ClassNotFound:
         lexer = get_lexer_by_name("text")
     lines = highlight(code, lexer, HtmlFormatter(nowrap=True)).splitlines()
-    body = "".join(f'<span class="line">{line}\n</span>' for line in lines)
-    return f"<pre><code>{body}</code></pre>"
+    return f"<pre><code>{''.join(map(_line, lines))}</code></pre>"
+
+
+def _line(html: str) -> str:
+    text = html.lstrip(" ")
+    if not (indent := len(html) - len(text)):
+        return f'<span class="line">{text}\n</span>'
+    spaces = f'<span class="indent">{" " * indent}</span>'
+    return f'<span class="line" style="--indent: {indent}ch">{spaces}{text}\n</span>'
 
 
 _PARSER = MarkdownIt("commonmark", {"highlight": highlighted, "typographer": True})
@@ -38,12 +47,17 @@ _PARSER.enable(["table", "strikethrough", "smartquotes"])
 
 def block(text: str) -> str:
     """Return paragraphs, lists and so on as HTML."""
-    return _PARSER.render(FORMULA.sub(_protect, text))
+    return _PARSER.render(_with_formulas(text))
 
 
 def inline(text: str) -> str:
     """Return a phrase as HTML."""
-    return _PARSER.renderInline(FORMULA.sub(_protect, text))
+    return _PARSER.renderInline(_with_formulas(text))
+
+
+def _with_formulas(text: str) -> str:
+    marked = FORMULA.sub(_protect, text).replace("</tex>'", "</tex>&rsquo;")
+    return PUNCTUATED.sub(r'<span class="together">\g<0></span>', marked)
 
 
 def _protect(match: re.Match[str]) -> str:

@@ -5,6 +5,8 @@ import re
 import pypandoc
 from bs4 import BeautifulSoup, Tag
 
+HAT = "\N{MODIFIER LETTER CIRCUMFLEX ACCENT}"
+
 
 def convert(formulas: list[tuple[str, bool]]) -> list[Tag | None]:
     """Convert formulas in one run of pandoc.
@@ -33,17 +35,17 @@ def convert(formulas: list[tuple[str, bool]]) -> list[Tag | None]:
         annotation.decompose()
     for semantics in soup.select("semantics"):
         semantics.unwrap()
-    _mend_spacing(soup)
+    _mend(soup)
     return [division.math for division in soup.select("div")]
 
 
-def _mend_spacing(soup: BeautifulSoup) -> None:
-    r"""Put back the space that TeX has around ``&\sim`` and after ``\log``."""
-    cell = 'mtd[columnalign="right"] + mtd[columnalign="left"]'
-    for sign in soup.select(
-        f"{cell} > mo:first-child, {cell} > mover:first-child > mo:first-child"
-    ):
+def _mend(soup: BeautifulSoup) -> None:
+    r"""Set ``&\sim``, ``\hat R`` and ``\log p`` as TeX does, where browsers would not."""
+    for sign in soup.select('[columnalign="right"] + [columnalign="left"] > mo:first-child'):
         sign["form"] = "infix"
+    for accent in soup.select("mover > mi + mo[accent]"):
+        accent["stretchy"] = "false"
+        accent.string = accent.text.replace("\N{COMBINING CIRCUMFLEX ACCENT}", HAT)
     for applied in soup.find_all("mo", string="\N{FUNCTION APPLICATION}"):
         if str(applied.find_all_next(string=True, limit=2)[-1]) not in "([{":
             applied["rspace"] = "0.17em"

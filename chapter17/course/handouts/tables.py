@@ -25,16 +25,17 @@ def tidy(table: Tag) -> None:
         if all(cell.name == "td" and NUMBER.fullmatch(cell.text.strip()) for cell in values):
             for cell in column:
                 cell["class"] = " ".join([*cell.get_attribute_list("class"), "number"])
-            for cell in values:
-                cell.string = re.sub("^-", "\N{MINUS SIGN}", cell.text.strip())
+    for cell in table.select("td"):
+        if cell.text.startswith("-") and NUMBER.fullmatch(cell.text):
+            cell.string = "\N{MINUS SIGN}" + cell.text[1:]
     table.wrap(Tag(name="div", attrs={"class": "table"}))
 
 
 def _merge_header(columns: list[Tag], index_names: list[Tag]) -> None:
     """pandas puts the names of the index in a second, otherwise empty, header row."""
-    if index_names[-1].text.strip():
+    named = [pair for pair in zip(columns, index_names, strict=True) if pair[1].text.strip()]
+    if any(column.text.strip() for column, _ in named):
         return
-    for column, name in zip(columns, index_names, strict=True):
-        if name.text.strip():
-            column.string = name.text
+    for column, name in named:
+        column.string = name.text
     index_names[0].find_parents("tr")[0].decompose()
