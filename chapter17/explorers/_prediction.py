@@ -75,7 +75,7 @@ def prediction(fit: Fit, new: str = "New") -> Explorer:
         "stranger": curves[curves["group"] == new].drop(columns="group"),
     }
 
-    style = STYLES[kind(fit, None)]
+    style = STYLES[kind(fit.design, None)]
     chosen, smooth = stroke(style, 2.5), {"interpolate": "monotone"}
     stranger = {"stroke": DATA, "strokeDash": [1, 0], "strokeWidth": 1}
     interval = {"stroke": INK, "strokeDash": [1, 0], "strokeWidth": 5}
