@@ -1,5 +1,6 @@
 """Normal hierarchical regression for Bambi formula models: ``import chapter17 as ch``."""
 
+import re
 import warnings
 
 import bambi
@@ -31,5 +32,10 @@ __all__ = [
 # Bambi would only warn of a misspelt prior name and forget the prior, where `fit` cannot see it.
 bambi.config["UNUSED_PRIORS"] = "error"
 
-# Bambi's use of xarray is not the student's to mend.
-warnings.filterwarnings("ignore", r"DataTree\.ds is deprecated, use DataTree\.dataset instead\.$")
+# Notices that are meant for the libraries' authors. A student can do nothing about them.
+for _notice in [
+    "DataTree.ds is deprecated, use DataTree.dataset instead.",
+    "For backward compatibility, 'str' dtypes are included by select_dtypes when 'object' dtype",
+    "Loop fusion failed because the resulting node would exceed the kernel argument limit.",
+]:
+    warnings.filterwarnings("ignore", re.escape(_notice))

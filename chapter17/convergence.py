@@ -28,8 +28,8 @@ def diagnose(arrays: list[np.ndarray], diverging: np.ndarray) -> pd.Series:
     return pd.Series({"divergences": diverging.sum(), **worst})
 
 
-def warn_if_unreliable(found: pd.Series, target_accept: float) -> None:
-    """Give one `ConvergenceWarning` that names each problem and what to do about it."""
+def advice(found: pd.Series, target_accept: float) -> str:
+    """Each problem that `diagnose` found and what to do about it; empty if there is none."""
     problems = []
     if found.divergences:
         problems.append(
@@ -47,6 +47,11 @@ def warn_if_unreliable(found: pd.Series, target_accept: float) -> None:
             f"The effective sample size is {found.min_ess_bulk:.0f}, below {MIN_ESS}, so "
             "intervals are imprecise. Fit again with more draws."
         )
+    return " ".join(problems)
+
+
+def warn(problems: str) -> None:
+    """Give a `ConvergenceWarning` at the user's own line, if there are problems."""
     if problems:
         package = (str(Path(__file__).parent),)
-        warnings.warn(" ".join(problems), ConvergenceWarning, skip_file_prefixes=package)
+        warnings.warn(problems, ConvergenceWarning, skip_file_prefixes=package)

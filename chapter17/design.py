@@ -27,8 +27,13 @@ class Rows:
         return len(self.group)
 
     def __getitem__(self, index: slice | np.ndarray) -> "Rows":
-        parts = self.common, self.varying, self.group, self.offset
-        return Rows(*(part[index] for part in parts), self.unseen)
+        return Rows(
+            self.common[index],
+            self.varying[index],
+            self.group[index],
+            self.offset[index],
+            self.unseen,
+        )
 
 
 class Design:
@@ -73,7 +78,7 @@ class Design:
         self.levels: list[str] = list(first.groups) if first else []
         index = np.asarray(first.group_index) if first else np.zeros(len(self.y), dtype=int)
         self.groups = [self.levels[j] for j in np.unique(index)] if first else []
-        self.row_groups = np.array(self.levels or [None], dtype=object)[index]
+        self.row_groups = np.array(self.levels or [""], dtype=object)[index]
         self.rows = self._encode(None, index, self._varying)
         self._check_data()
 
@@ -106,6 +111,16 @@ class Design:
         weights = np.vstack([common_mean - varying_mean[first:] @ slopes, slopes])[1 - first :]
         return (weights * (missed <= 1e-6 * np.linalg.norm(common, axis=0))).T
 
+    def is_category(self, column: object) -> bool:
+        """Whether a common term gives each value of this column its own coefficient."""
+        parts = [part for term in self._common for part in getattr(term, "components", [])]
+        return any(
+            part.kind == "categoric"
+            and column in part.var_names
+            and (not hasattr(part, "call") or part.call.callee in ("C", "S", "T"))
+            for part in parts
+        )
+
     def _columns_of(self, terms: list) -> list[str]:
         return [name for name in self.data if any(name in term.var_names for term in terms)]
 
@@ -122,7 +137,7 @@ class Design:
 
     def _like_fitted(self, values: pd.Series) -> Any:
         fitted = self.data[values.name]
-        if is_numeric_dtype(fitted):
+        if is_numeric_dtype(fitted) and not self.is_category(values.name):
             numbers = pd.to_numeric(values.astype(object), errors="coerce")
             for label, value in values[numbers.isna()].items():
                 raise ValueError(
@@ -153,8 +168,6 @@ class Design:
             raise ValueError(f"The response {self.response!r} is constant: nothing is left to fit.")
         if self.group is None:
             return
-        for name in self.group_columns:
-            ids.match(self.data[name].drop_duplicates(), [])
         if len(self.groups) == 1:
             raise ValueError(
                 f"{self.group!r} has only one group, so nothing can vary between groups. "

@@ -5,6 +5,7 @@ from dataclasses import replace
 import bambi as bmb
 import numpy as np
 
+from .convergence import warn
 from .design import Design
 from .draws import Draws, Parameters
 from .formula import check_model
@@ -26,7 +27,7 @@ def fit(
     *,
     chains: int = 4,
     tune: int = 400,
-    target_accept: float = 0.95,
+    target_accept: float | None = None,
     cores: int = 1,
 ) -> Fit:
     """Simulate the posterior of a Normal model with at most one grouping factor.
@@ -44,8 +45,9 @@ def fit(
         Each chain tunes for ``tune`` steps and then keeps ``draws`` draws.
     seed : int, optional
         Fixes the draws and all that follows from them, on any number of cores.
-    target_accept : float
-        Closer to 1 gives smaller steps, and fewer divergences.
+    target_accept : float, optional
+        Closer to 1 gives smaller steps, and fewer divergences. The default is 0.9, or 0.95 for a
+        model with correlations.
     cores : int
         How many chains run at once. More than one pays off only with thousands of groups.
 
@@ -54,11 +56,14 @@ def fit(
     >>> model = bmb.Model("net ~ age + (age | runner)", ch.load("running"))  # doctest: +SKIP
     >>> ch.fit(model, seed=1).summary()  # doctest: +SKIP
     """
+    design, priors = _prepare(model, covariance, draws, chains)
+    if target_accept is None:
+        target_accept = 0.95 if len(design.varying_names) > 1 else 0.9
     settings = Settings(draws, chains, tune, target_accept, cores)
-    design, priors = _prepare(model, covariance, draws * chains)
     rng = np.random.default_rng(seed)
     with Progress("Sampling") as progress:
         result = run(design.rows, design.y, priors, len(design.levels), settings, rng, progress)
+    warn(result.problems)
     parameters, later = result.parameters(rng), int(rng.integers(2**63))
     return Fit(model, design, priors, parameters, chains, later, "posterior", result, settings)
 
@@ -72,8 +77,7 @@ def prior_predictive(
     --------
     >>> ch.prior_predictive(model, seed=1).predict()  # simulated data sets  # doctest: +SKIP
     """
-    check_count("draws", draws)
-    design, priors = _prepare(model, covariance, draws)
+    design, priors = _prepare(model, covariance, draws, chains=1)
     rng = np.random.default_rng(seed)
     sigma, root = draw_from_prior(priors, draws, rng)
     beta = priors.mean + rng.standard_normal((draws, len(priors.mean))) @ priors.root.T
@@ -83,12 +87,16 @@ def prior_predictive(
     return Draws(model, design, priors, parameters, 1, int(rng.integers(2**63)), "prior")
 
 
-def _prepare(model: bmb.Model, covariance: Decov | None, draws: int) -> tuple[Design, Priors]:
+def _prepare(
+    model: bmb.Model, covariance: Decov | None, draws: int, chains: int
+) -> tuple[Design, Priors]:
     if not isinstance(model, bmb.Model):
         raise TypeError(f"Expected a model from bmb.Model or ch.model, not {type(model).__name__}.")
+    check_count("draws", draws)
+    check_count("chains", chains)
     check_model(model)
     check_scope(model)
     design = Design(model)
     sizes = len(design.levels), len(design.common_names), len(design.varying_names)
-    check_size(len(design.y), *sizes, draws)
+    check_size(len(design.y), *sizes, draws * chains)
     return design, Priors(model, design, covariance)

@@ -11,16 +11,20 @@ from .design import Design, width
 
 def notation(design: Design) -> pd.Series:
     """What each global parameter is, indexed by the slides' symbol for it."""
-    names = list(dict.fromkeys(["Intercept", *design.common_names, *design.varying_names]))
-    number = {name: k for k, name in enumerate(names)}
-    terms = {f"beta_{number[name]}": name for name in design.common_names}
+    common, varying = _numbered(design.common_names), _numbered(design.varying_names)
+    terms = {f"beta_{k}": name for k, name in common}
     terms["sigma_y"] = "sd within groups" if design.group else "residual sd"
-    terms |= {f"sigma_{number[name]}": f"sd of {name}" for name in design.varying_names}
-    pairs = list(combinations(design.varying_names, 2))
-    for a, b in pairs:
-        symbol = "rho" if len(pairs) == 1 else f"rho_{number[a]}{number[b]}"
-        terms[symbol] = f"correlation of {a} and {b}"
+    terms |= {f"sigma_{k}": f"sd of {name}" for k, name in varying}
+    for (i, first), (j, second) in combinations(varying, 2):
+        terms["rho" if len(varying) == 2 else f"rho_{i}{j}"] = (
+            f"correlation of {first} and {second}"
+        )
     return pd.Series(terms, name="term")
+
+
+def _numbered(names: list[str]) -> list[tuple[int, str]]:
+    """Number 0 is kept for the intercept."""
+    return list(enumerate(names, 0 if "Intercept" in names else 1))
 
 
 def as_dataset(

@@ -11,7 +11,7 @@ import xarray as xr
 from arviz_stats.utils import ELPDDataLOO
 
 from . import ids
-from .convergence import diagnose, warn_if_unreliable
+from .convergence import advice, diagnose, warn
 from .design import Rows, require_column
 from .draws import Draws, Parameters
 from .held_out import HeldOut
@@ -22,7 +22,7 @@ from .regression import Regression
 from .sampling import Settings, sample
 from .scores import leave_one_out, prediction_scores
 
-REFIT_DRAWS = 1000  # a chain, at most: a refit only has to give a mean
+REFIT_DRAWS = 1000  # a chain, where that is enough: a refit only has to give a mean
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Run:
     sigma: np.ndarray
     root: np.ndarray
     statistics: xr.Dataset
+    problems: str
 
     def parameters(self, rng: np.random.Generator | None) -> Parameters:
         """Complete each draw of theta with coefficients, or without ``rng`` with their means."""
@@ -49,14 +50,14 @@ def run(
     rng: np.random.Generator,
     progress: Progress,
 ) -> Run:
-    """Sample theta for these rows, and warn if the chains cannot be trusted."""
+    """Sample theta for these rows, and note any reason not to trust the chains."""
     regression = Regression(rows, y, priors, groups)
     sigma, root, statistics = sample(regression, settings, rng, progress)
     # The coefficients are exact draws given theta, so theta is where trouble would show.
     lower = np.tril_indices(root.shape[-1])
     theta = np.column_stack([sigma, root[:, *lower]]).reshape(settings.chains, settings.draws, -1)
-    warn_if_unreliable(diagnose([theta], statistics.diverging.values), settings.target_accept)
-    return Run(regression, sigma, root, statistics)
+    problems = advice(diagnose([theta], statistics.diverging.values), settings.target_accept)
+    return Run(regression, sigma, root, statistics, problems)
 
 
 @dataclass(eq=False, repr=False)
@@ -80,7 +81,8 @@ class Fit(Draws):
         """How close the predictions are to the rows that the model was fitted on.
 
         ``mae`` is the median distance from the predictive mean, and ``mae_scaled`` the same in
-        predictive sds. ``within_50`` and ``within_95`` are shares of rows in equal-tailed intervals.
+        predictive sds. ``within_50`` and ``within_95`` are the shares of rows inside their
+        equal-tailed intervals.
         """
         return prediction_scores(self._parameters, self.design.rows, self.design.y)
 
@@ -165,7 +167,12 @@ class Fit(Draws):
         design, rng = self.design, np.random.default_rng([self._seed, *np.flatnonzero(~kept)])
         settings = replace(self._settings, draws=min(self._settings.draws, REFIT_DRAWS))
         data = design.rows[kept], design.y[kept], self._priors, len(design.levels)
-        return run(*data, settings, rng, progress), rng
+        refit = run(*data, settings, rng, progress)
+        if refit.problems and settings != self._settings:
+            progress.runs += 1
+            refit = run(*data, self._settings, rng, progress)
+        warn(refit.problems and f"In a refit without some of the rows: {refit.problems}")
+        return refit, rng
 
     def _units(self, group: str | None) -> tuple[np.ndarray, np.ndarray]:
         """Each row's group, numbered in order of appearance, and the groups' labels."""
@@ -174,7 +181,7 @@ class Fit(Draws):
             raise ValueError("The model has no group term. Say which column to use: group='name'.")
         if design.group not in (None, name):
             raise ValueError(f"The model's groups are {design.group!r}, so leave out group=.")
-        if any(term.categorical and name in term.term.var_names for term in design.common_terms):
+        if design.is_category(name):
             raise ValueError(
                 f"The model gives each {name} its own coefficients and says nothing about other "
                 f"ones, so it cannot predict a new {name}."

@@ -1,6 +1,6 @@
 """The priors in use: the user's own where they set one, and weak defaults elsewhere."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 from typing import Any
 
 import bambi as bmb
@@ -72,18 +72,20 @@ class Priors:
         if decov is not None and design.group is None:
             raise ValueError("The model has no group term, so leave out covariance=.")
         self.decov = decov
-        self._lines: dict[str, tuple[str, str]] = {}
+        self._lines: dict[str, tuple[str, str, str]] = {}
         chosen, y = _chosen_priors(model), design.y - design.rows.offset
         self._read_coefficients(design, chosen, y, model.center_predictors)
         default = SdPrior("Exponential", {"lam": 1 / y.std(ddof=1)})
         self.sigma = _sd_priors(chosen["sigma"], "sigma", 1)[0] if "sigma" in chosen else default
         self._describe("sigma", self.sigma, "sigma" in chosen)
         self._read_covariance(design, chosen, default)
-        self.table = pd.DataFrame.from_dict(self._lines, "index", columns=["prior", "source"])
+        self.table = pd.DataFrame.from_dict(
+            self._lines, "index", columns=["prior", "source", "note"]
+        )
         self.table.index.name = "parameter"
 
-    def _describe(self, name: str, prior: object, is_chosen: bool) -> None:
-        self._lines[name] = (str(prior), "yours" if is_chosen else "default")
+    def _describe(self, name: str, prior: object, is_chosen: bool, note: str = "") -> None:
+        self._lines[name] = (str(prior), "yours" if is_chosen else "default", note)
 
     def _read_coefficients(self, design: Design, chosen: dict, y: np.ndarray, centre: bool) -> None:
         names, columns = design.common_names, design.rows.common
@@ -111,8 +113,8 @@ class Priors:
         for k, name in enumerate(names):
             mean = self.mean[k] if not automatic[k] or not centred or k == 0 else 0
             prior = f"Normal(mu={mean:.4g}, sigma={np.linalg.norm(self.root[k]):.4g})"
-            where = " at the mean of the predictors" if k == 0 and self.centre.any() else ""
-            self._describe(name, prior + where, not automatic[k])
+            where = "at the predictors' means" if k == 0 and self.centre.any() else ""
+            self._describe(name, prior, not automatic[k], where)
 
     def _read_covariance(self, design: Design, chosen: dict, default: SdPrior) -> None:
         names, columns = design.varying_names, design.rows.varying
@@ -136,7 +138,8 @@ class Priors:
         centre = _centre(columns) if has_intercept else np.zeros(len(names))
         standardising = _standardising(columns - centre, [f"{n}|{design.group}" for n in names])
         if self.decov:
-            self._describe(f"Sigma|{design.group}", self.decov, True)
+            values = ", ".join(f"{value:g}" for value in astuple(self.decov))
+            self._describe(f"Sigma|{design.group}", f"Decov({values})", True)
             return
         # A user's prior speaks of a raw coefficient. The others may use a better origin and unit.
         if own[0] is None:
@@ -144,12 +147,12 @@ class Priors:
         if not any(own):
             self.basis = self.basis @ standardising
         else:
-            size = np.sqrt(np.mean((columns @ self.basis) ** 2, axis=0))
-            self.basis /= np.where([prior is None for prior in own], size, 1)
+            typical = np.sqrt(np.mean((columns @ self.basis) ** 2, axis=0))
+            self.basis /= np.where([prior is None for prior in own], typical, 1)
         self.sds = [prior or default for prior in own]
         for k, name in enumerate(names):
-            where = "" if own[k] or len(names) == 1 == has_intercept else " on standardised columns"
-            self._describe(f"{name}|{design.group} sd", f"{self.sds[k]}{where}", bool(own[k]))
+            where = "" if own[k] or len(names) == 1 == has_intercept else "on standardised columns"
+            self._describe(f"{name}|{design.group} sd", self.sds[k], bool(own[k]), where)
         if len(names) > 1:
             self._describe(f"{design.group} correlation", "LKJ(1)", False)
 
@@ -173,12 +176,21 @@ def _chosen_priors(model: bmb.Model) -> dict[str, Any]:
             refuse(f"the flat priors that auto_scale=False gives to {', '.join(flat)}")
     chosen = {n: p for n, p in _all_priors(model).items() if not getattr(p, "auto_scale", False)}
     if model._added_priors and model.auto_scale:
-        # set_priors marks Bambi's automatic priors as the user's too. A fresh model has the same.
-        functions = model.parameters["mu"].design.env._namespaces[-1]
-        fresh = bmb.Model(model.formula, model.data, dropna=model.dropna, extra_namespace=functions)
-        automatic = _all_priors(fresh)
-        chosen = {n: p for n, p in chosen.items() if str(p) != str(automatic[n])}
+        # set_priors marks Bambi's automatic priors as the user's too, so build them again to know
+        # them. Twice, because the intercepts' depend on which slopes had a prior from the start.
+        chosen = _not_automatic(model, chosen, {})
+        slopes = set(model.parameters["mu"].common_terms) - set(model._added_priors["priors"] or {})
+        chosen = _not_automatic(model, chosen, {n: chosen[n] for n in slopes & set(chosen)})
     return chosen
+
+
+def _not_automatic(model: bmb.Model, priors: dict[str, Any], given: dict[str, Any]) -> dict:
+    functions = model.parameters["mu"].design.env._namespaces[-1]
+    twin = bmb.Model(
+        model.formula, model.data, priors=given, dropna=model.dropna, extra_namespace=functions
+    )
+    automatic = {name: str(prior) for name, prior in _all_priors(twin).items() if name not in given}
+    return {name: prior for name, prior in priors.items() if str(prior) != automatic.get(name)}
 
 
 def _all_priors(model: bmb.Model) -> dict[str, Any]:

@@ -28,7 +28,8 @@ class Solution:
     def of_groups(self, groups: np.ndarray) -> "Solution":
         """The same for these groups only."""
         parts = self.design, self.between, self.whitener
-        return Solution(*(part.take(groups, axis=3) for part in parts), self.solver)
+        design, between, whitener = (part.take(groups, axis=3) for part in parts)
+        return Solution(design, between, whitener, self.solver)
 
 
 class Regression:
@@ -46,7 +47,9 @@ class Regression:
         squares, rotation = np.linalg.eigh(scaled.T @ scaled)
         self._root = priors.root @ rotation
         left = y - rows.offset - common @ priors.mean
-        self.prior_mean = -(scaled @ rotation).T @ left / (np.abs(squares) + np.var(y))
+        self.prior_mean = (
+            -(scaled @ rotation).T @ left / (np.abs(squares) + np.var(y - rows.offset))
+        )
         self._origin = priors.mean - self._root @ self.prior_mean
 
         self.frame = frame(rows.varying @ priors.basis)
@@ -57,6 +60,18 @@ class Regression:
         self.within = leftover.T @ leftover
         size = np.sqrt(np.diag(self.within))
         self.within[np.abs(self.within) < 1e-13 * np.outer(size, size)] = 0  # rounding error
+        self._check_noise(leftover, y, rows.group)
+
+    def _check_noise(self, leftover: np.ndarray, y: np.ndarray, group: np.ndarray) -> None:
+        """Refuse a perfect fit with rows to spare: its density grows for ever as sigma_y -> 0."""
+        weights, _, rank, _ = np.linalg.lstsq(leftover[:, :-1], leftover[:, -1])
+        spare = len(y) - rank - np.minimum(np.bincount(group), len(self.basis)).sum()
+        noise = np.std(leftover[:, -1] - leftover[:, :-1] @ weights)
+        if spare > 0 and noise < 1e-9 * np.std(y) + 1e-15 * np.abs(y).max():
+            raise ValueError(
+                "The predictors and groups give the response exactly, so there is no noise to "
+                "estimate. Is it computed from them, or constant within each group?"
+            )
 
     def columns(self, rows: Rows, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Z and [X y] for any rows, in this regression's coordinates."""

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import nutpie
+import pyarrow as pa
 import pymc as pm
 import pytensor
 import pytensor.tensor as pt
@@ -38,8 +39,8 @@ class Settings:
     cores: int
 
     def __post_init__(self) -> None:
-        for name in ("draws", "chains", "tune", "cores"):
-            check_count(name, getattr(self, name))
+        for name, least in {"draws": 10, "tune": 10, "cores": 1}.items():
+            check_count(name, getattr(self, name), least)
         if not 0 < self.target_accept < 1:
             raise ValueError(f"target_accept must lie between 0 and 1, not {self.target_accept}.")
 
@@ -80,7 +81,7 @@ def compile_density(form: theta.Form) -> Callable:
         root = theta.relative_root(point, q, pt)
         pm.Potential("prior", theta.log_prior(form, values, frame, point, root))
         stacked = pt.stack([pt.exp(point[0]), *(entry for row in root for entry in row)])
-        pm.Potential("likelihood", MarginalLikelihood()(stacked, *data)[0])
+        pm.Potential("likelihood", pt.as_tensor(MarginalLikelihood()(stacked, *data))[0])
         (position,), density = model.value_vars, model.logp()
         # Fast math would give other last digits on a cold compile cache than on a warm one.
         with pytensor.config.change_flags(numba__fastmath=False):
@@ -133,7 +134,7 @@ def sample(
         **asdict(settings),
         seed=int(rng.integers(2**63)),
         blocking=False,
-        save_warmup=False,
+        return_raw_trace=True,  # nutpie's own conversion takes as long as a short run
         progress_bar=False,
         progress_callback=note_progress,
     )
@@ -144,16 +145,26 @@ def sample(
         sampler.cancel()
         raise
     progress.finished += 1
-    points = trace.posterior["point"].to_numpy().reshape(-1, size)
+    positions, records = (
+        [pa.record_batch(run)[settings.tune :] for run in runs] for runs in trace.get_arrow_trace()
+    )
+    points = np.concatenate([run["point"].flatten() for run in positions]).reshape(-1, size)
+    statistics = xr.Dataset(
+        {
+            name: (("chain", "draw"), np.stack([run[name] for run in records]))
+            for name in STATISTICS
+        },
+        {"chain": np.arange(settings.chains), "draw": np.arange(settings.draws)},
+    )
     root = np.reshape(theta.relative_root(list(points.T), q, np), (q, q, len(points)))
     return (
         np.exp(points[:, 0]),
         root.transpose(2, 0, 1),
-        trace.sample_stats.to_dataset()[STATISTICS],
+        statistics,
     )
 
 
-def _wait_briefly(sampler: Any) -> xr.DataTree | None:
+def _wait_briefly(sampler: Any) -> Any:
     try:
         return sampler.wait(timeout=0.1)
     except TimeoutError:

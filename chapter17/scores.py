@@ -53,13 +53,14 @@ def leave_one_out(
         held_out, kept_in[units] = densities(units)
         for part in chunks(len(units), draws):
             weights, pareto_k[units[part]] = array_stats.psislw(held_out[part])
-            weights -= log_mean_exp(weights)[:, None]
-            elpd[units[part]] = log_mean_exp(weights + held_out[part])
-            useful_share[units[part]] = np.exp(-log_mean_exp(2 * weights))
+            elpd[units[part]] = log_mean_exp(weights + held_out[part]) - log_mean_exp(weights)
+            raw = np.exp(held_out[part].min(1, keepdims=True) - held_out[part])
+            useful_share[units[part]] = raw.mean(1) ** 2 / (raw**2).mean(1)
     good_k = min(0.7, 1 - 1 / np.log10(draws))
-    # The estimate of k is itself noisy. Weights that pile up on few draws are as bad a sign.
-    unreliable = ~(pareto_k <= good_k) | (useful_share < 0.05)
-    if (units := np.flatnonzero(unreliable)).size:
+    # k is noisy, and blind to the weights' size. So refit whenever they pile up on few draws, and
+    # never when they are nearly equal.
+    suspect = ~(pareto_k <= good_k) | (useful_share < 0.05)
+    if (units := np.flatnonzero(suspect & (useful_share < 0.9))).size:
         elpd[units] = list(map(bridge, densities(units)[0], refit(units)))
 
     def labelled(values: np.ndarray) -> xr.DataArray:
@@ -75,7 +76,7 @@ def leave_one_out(
         warning=False,
         good_k=good_k,
         elpd_i=labelled(elpd),
-        pareto_k=labelled(np.where(unreliable, 0, pareto_k)),
+        pareto_k=labelled(np.where(suspect, 0, pareto_k)),
         influence_pareto_k=labelled(pareto_k),
     )
 
