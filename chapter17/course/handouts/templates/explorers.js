@@ -12,6 +12,7 @@ for (const explorer of document.querySelectorAll(".explorer")) {
   live.removeAttribute("aria-label");
   live.querySelector("svg").setAttribute("role", "img");
   live.querySelector("svg").setAttribute("aria-label", explorer.querySelector("img").alt);
+  live.querySelector("svg > g").setAttribute("aria-hidden", "true");
   status.setAttribute("role", "status");
   view.addSignalListener("shown", (_, shown) => (status.textContent = shown.text.join(". ")));
 
