@@ -113,7 +113,7 @@ plots.simulations(prior, n=5)
 # ## Fit, and check the sampler
 
 # %%
-fit = ch.fit(model, draws=2000, seed=SEED)
+fit = ch.fit(model, seed=SEED)
 diagnostics = fit.diagnostics()
 say(
     f"Divergences: {diagnostics['divergences']:.0f}. "
@@ -208,7 +208,7 @@ plots.shrinkage(fit)
 
 # %%
 simpler = study.simpler_models(PRIORS)
-fits = {name: ch.fit(other, draws=2000, seed=SEED) for name, other in simpler.items()}
+fits = {name: ch.fit(other, seed=SEED) for name, other in simpler.items()}
 fits[f"{study.kind} (yours)"] = fit
 plots.predictive_check(fits)
 

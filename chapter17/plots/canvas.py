@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -17,6 +17,7 @@ from .style import DATA, FAINT
 
 # Shown 700 pixels wide, 10-point text is 14 pixels high.
 WIDTH, DPI = 7.0, 140
+CHARACTERS = 95  # across a figure, in the size of tick labels
 KEY_COLUMNS, KEY_ROW_HEIGHT = 3, 0.25
 # Lifts a line off the lines behind it.
 HALO: list = [withStroke(linewidth=5, foreground="white")]
@@ -72,13 +73,18 @@ def side_by_side(
     return figure, axes[:count]
 
 
-def small_multiples(count: int, key_entries: int, extra_bottom: float) -> tuple[Figure, list[Axes]]:
-    """Many panels with fixed margins: automatic layout would take longer than drawing them."""
+def small_multiples(
+    count: int, key_entries: int, below: Callable[[int], float]
+) -> tuple[Figure, list[Axes]]:
+    """Many panels with fixed margins: automatic layout would take longer than drawing them.
+
+    ``below`` says how many more inches the labels need under panels of a given `room`.
+    """
     columns = min(count, 3) if count <= 9 and count != 4 else 2 if count == 4 else 6
     rows = math.ceil(count / columns)
     cell = 2.9 if count <= 2 else 2.1 if count <= 9 else 1.15
     top = 0.3 + KEY_ROW_HEIGHT * math.ceil(key_entries / KEY_COLUMNS) + 0.1 * bool(key_entries)
-    bottom = 0.65 + extra_bottom
+    bottom = 0.6 + below(int(0.8 * CHARACTERS / columns))
     height = top + cell * rows - 0.3 + bottom
     figure = blank(height, layout="none")
     margins = {"left": 0.115, "right": 0.99, "top": 1 - top / height, "bottom": bottom / height}
@@ -110,7 +116,7 @@ def tidy(ax: Axes) -> None:
 
 def room(ax: Axes) -> int:
     """About how many characters fit across a panel."""
-    return round(ax.get_position().width * WIDTH * 13.5)
+    return round(ax.get_position().width * CHARACTERS)
 
 
 def title(ax: Axes, label: object, limit: int = 70, size: int = 10) -> None:

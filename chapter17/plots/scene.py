@@ -198,6 +198,10 @@ class Scene:
         spread = np.random.default_rng(0).uniform(-0.12, 0.12, len(self.y))
         return self.positions() + spread * bool(self.levels)
 
+    def is_crowded(self, room: int) -> bool:
+        """Whether the categories' names need more than ``room`` characters side by side."""
+        return len(self.levels) * (max(map(len, self.levels), default=0) + 1) > room
+
     def label_x(self, ax: Axes, room: int = 70) -> None:
         """Set the horizontal axis of a panel that is ``room`` characters wide."""
         if not (levels := self.levels):
@@ -209,9 +213,8 @@ class Scene:
                 ax.set_xticks([t for t in ticks if left <= t <= right - 0.08 * (right - left)])
             return
         places = evenly(range(len(levels)), max(3, room // 2))
-        names = [canvas.text(levels[place], 10) for place in places]
-        crowded = len(names) * (max(map(len, names)) + 1) > room
-        ax.set_xticks(places, names, rotation=90 if crowded else 0)
+        limit, rotation = (10, 90) if self.is_crowded(room) else (room, 0)
+        ax.set_xticks(places, [canvas.text(levels[k], limit) for k in places], rotation=rotation)
         ax.set_xlim(-0.5, len(levels) - 0.5)
 
     def x_label(self, note: str = "") -> str:

@@ -46,4 +46,4 @@ def kind_in(name: object) -> str:
 def assign(kinds: Mapping[str, str]) -> dict[str, Style]:
     """Give each name the style of its kind of model, or a spare one if that is taken."""
     free, spare = dict(STYLES), cycle(SPARE)
-    return {name: free.pop(kind, None) or next(spare) for name, kind in kinds.items()}
+    return {name: free.pop(kind) if kind in free else next(spare) for name, kind in kinds.items()}

@@ -103,7 +103,8 @@ def panels(
     drawn = [fit for _, fit, _ in models]
     scene = Scene.of_fits(drawn, x, group)
     shown = scene.pick(groups, DEFAULT_PANELS)
-    looks, paths = {}, {}
+    looks: dict[str, dict] = {}
+    paths = {}
     for name, fit, style in models:
         looks[name] = style.line | {"linewidth": 1.5 if len(shown) > 9 else 2}
         paths[name] = curves.median_lines(fit, scene, shown)
@@ -167,7 +168,7 @@ def lines(
             line.set_path_effects(canvas.HALO)
             if label is not None:
                 own = np.asarray(scene.row_groups == label)
-                marks = {"marker": look.marker, "color": look.color, "markeredgecolor": "white"}
+                marks: dict = {"marker": look.marker, "color": look.color, "mec": "white"}
                 ax.plot(positions[own], scene.y[own], ls="", ms=8, zorder=4, gid="data", **marks)
                 entries[scene.group_name(label)] = canvas.sample(ms=8, **look.line | marks)
         if not shown:
@@ -305,7 +306,7 @@ def _panel_frame(scene: Scene, shown: list[str], looks: dict[str, dict], note: s
         raise ValueError(f"Too many panels: {len(shown):,}, and the limit is {MAX_PANELS}.")
     note = _share(scene, shown, note)
     figure, axes = canvas.small_multiples(
-        len(shown), len(looks), 0.55 * bool(scene.levels) + 0.15 * bool(note)
+        len(shown), len(looks), lambda room: 0.6 * scene.is_crowded(room) + 0.15 * bool(note)
     )
     positions = scene.scattered()
     limits = canvas.padded(scene.y[scene.row_groups.isin(shown)], 0.1 if len(shown) > 9 else 0.22)
