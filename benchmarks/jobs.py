@@ -1,0 +1,214 @@
+"""The work that is timed. ``python -m benchmarks.jobs NAME JSON`` prints a JSON line a result."""
+
+import contextlib
+import io
+import json
+import re
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import arviz as az
+import bambi as bmb
+import matplotlib.pyplot as plt
+import nutpie  # noqa: F401  (Bambi would import it inside the timed fit)
+import pandas as pd
+from numba.core import event
+
+import chapter17 as ch
+from chapter17 import explorers, plots
+
+from . import simulated
+from .processes import Result
+
+SEED = 84735
+FORMULAS = {"intercepts": "net ~ age + (1 | runner)", "slopes": "net ~ age + (age | runner)"}
+PUPIL_MODELS = {
+    "complete pooling": "score ~ hours + stream",
+    "varying intercepts": "score ~ hours + stream + (1 | school)",
+    "varying slopes": "score ~ hours + (hours | school)",
+    "3 varying coefficients": "score ~ hours + income + (hours + income | school)",
+    "32 common terms": f"score ~ hours + {' + '.join(simulated.EXTRA_PREDICTORS)} + (1 | school)",
+}
+NO_POOLING = "score ~ 0 + school + school:center(hours)"
+NO_POOLING_SCHOOLS = 100  # two coefficients each, under the limit on common coefficients
+
+
+def measure(work: str, call: Callable[[], Any]) -> tuple[Any, Result]:
+    """A call's value, with its wall time, peak memory, compilations and convergence warnings."""
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    # Numba takes this lock to compile a function or load it from disk. PyTensor goes through Numba.
+    with (
+        event.install_recorder("numba:compiler_lock") as recorder,
+        warnings.catch_warnings(record=True, action="always") as caught,
+    ):
+        start = time.perf_counter()
+        value = call()
+        seconds = time.perf_counter() - start
+    depth = compiled = 0
+    for _, lock in recorder.buffer:
+        depth += 1 if lock.is_start else -1
+        compiled += depth == 0
+    (peak,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    return value, {
+        "work": work,
+        "seconds": seconds,
+        "peak_mb": int(peak) * 1024 / 1e6,
+        "compiled": compiled,
+        "warnings": sum(warning.category is ch.ConvergenceWarning for warning in caught),
+    }
+
+
+def lecture_model(model: str, table: pd.DataFrame, slope: float = 2.5) -> bmb.Model:
+    """One of the lecture's hierarchical models, with its priors."""
+    priors = {
+        "Intercept": bmb.Prior("Normal", mu=100, sigma=10),
+        "age": bmb.Prior("Normal", mu=slope, sigma=1),
+        "sigma": bmb.Prior("Exponential", lam=0.072),
+    }
+    return bmb.Model(FORMULAS[model], table, priors=priors)
+
+
+def lecture_fit(sampler: str, model: str, draws: int) -> Iterator[Result]:
+    """From a table to a posterior, by the helper or by one of Bambi's samplers."""
+    running = ch.load("running")
+
+    def fit() -> Any:
+        built = lecture_model(model, running)
+        if sampler == "ours":
+            return ch.fit(built, ch.Decov(), draws=draws, seed=SEED).idata
+        return built.fit(
+            draws, chains=4, cores=1, random_seed=SEED, inference_method=sampler, progressbar=False
+        )
+
+    idata, result = measure(sampler, fit)
+    if sampler != "ours" and (ran := idata.posterior.attrs["inference_library"]) != sampler:
+        raise RuntimeError(f"Bambi was asked for {sampler}'s NUTS and ran {ran}'s.")
+    ess = min(float(sizes.min()) for sizes in az.ess(idata, method="bulk").data_vars.values())
+    yield result | {"ess": ess, "divergences": int(idata.sample_stats["diverging"].sum())}
+
+
+def slopes_seeds(draws: int, seeds: int) -> Iterator[Result]:
+    """The slopes model's diagnostics for each seed."""
+    model = lecture_model("slopes", ch.load("running"))
+    for seed in range(seeds):
+        yield ch.fit(model, ch.Decov(), draws=draws, seed=seed).diagnostics().to_dict()
+
+
+def refits(model: str, draws: int) -> Iterator[Result]:
+    """A first fit, then the work that should reuse its compiled code."""
+    running = ch.load("running")
+
+    def fit(table: pd.DataFrame, slope: float = 2.5, scale: float = 1) -> ch.Fit:
+        built = lecture_model(model, table, slope)
+        return ch.fit(built, ch.Decov(scale=scale), draws=draws, seed=SEED)
+
+    first, result = measure("the first fit in a process", partial(fit, running))
+    yield result
+    yield measure("other data", partial(fit, simulated.runners(50, 4)))[1]
+    yield measure("other prior values", partial(fit, running, slope=0, scale=2))[1]
+    yield measure("10-fold cross-validation", partial(first.cross_validate, k=10))[1]
+
+
+def analysis(model: str, runners: int, races: int, draws: int) -> Iterator[Result]:
+    """A model, its fit and its scores. A small fit first keeps loading code out of the times."""
+    ch.fit(ch.model(FORMULAS[model], simulated.runners(10, 5)), draws=50, seed=SEED).loo()
+    table = simulated.runners(runners, races)
+    built, result = measure("model", partial(ch.model, FORMULAS[model], table))
+    yield result
+    fit, result = measure("fit", partial(ch.fit, built, draws=draws, seed=SEED))
+    yield result
+    for step in (partial(fit.loo, by="row"), partial(fit.loo, by="group"), fit.prediction_summary):
+        yield measure("score", step)[1]
+
+
+def warm_up() -> Iterator[Result]:
+    """Fill the compile cache, and report nothing."""
+    for model in FORMULAS:
+        ch.fit(lecture_model(model, ch.load("running")), ch.Decov(), draws=50, seed=SEED)
+    for formula in PUPIL_MODELS.values():
+        ch.fit(ch.model(formula, simulated.pupils(10, 10)), draws=50, seed=SEED).loo()
+    yield from ()
+
+
+def student_calls(groups: int, rows: int, draws: int) -> Iterator[Result]:
+    """Each kind of model, then each summary, plot and explorer of the slopes model."""
+    table, fits = simulated.pupils(groups, rows), {}
+
+    def fit_formula(formula: str, data: pd.DataFrame) -> ch.Fit:
+        return ch.fit(ch.model(formula, data), draws=draws, seed=SEED)
+
+    schools = table["school"].unique()[:NO_POOLING_SCHOOLS]
+    models = {name: (formula, table) for name, formula in PUPIL_MODELS.items()}
+    models[f"no pooling, {len(schools)} groups"] = NO_POOLING, _with_trends(table, schools)
+    for name, (formula, data) in models.items():
+        fits[name], result = measure(
+            f"`model` and `fit`: {name}", partial(fit_formula, formula, data)
+        )
+        yield result
+        yield measure(f"`loo` by row: {name}", fits[name].loo)[1]
+
+    fit = fits["varying slopes"]
+    pair = {name: fits[name] for name in ("varying intercepts", "varying slopes")}
+    new = table[:3].assign(school=[schools[0], schools[1], "new"])
+    compared, result = measure("`compare`, 2 fits, after their `loo`", partial(ch.compare, pair))
+    yield result
+    calls = {
+        "`prior_predictive`": partial(ch.prior_predictive, fit.model, seed=SEED),
+        "`summary`": fit.summary,
+        "`diagnostics`": fit.diagnostics,
+        "`coefficients`": fit.coefficients,
+        "`variance_shares`": fit.variance_shares,
+        "`predict`, 3 rows": partial(fit.predict, new),
+        "`predict`, every row": fit.predict,
+        "`loo` by group": partial(fit.loo, by="group"),
+        "`prediction_summary`": fit.prediction_summary,
+        "`cross_validate`": fit.cross_validate,
+    }
+    figures: dict[Callable, tuple] = {
+        plots.data: (table, "hours", "score", "school"),
+        plots.data_panels: (table, "hours", "score", "school"),
+        plots.panels: (pair,),
+        plots.lines: (fit,),
+        plots.group_lines: (fit,),
+        plots.simulations: (fit,),
+        plots.correlations: (),
+        plots.shrinkage: (fit,),
+        plots.predictive_check: (pair,),
+        plots.residuals: (fit,),
+        plots.predictions: (fit, new),
+        plots.group_intervals: (fit,),
+        plots.densities: ({name: f.idata.posterior["hours"] for name, f in pair.items()}, "Slope"),
+        plots.elpd: ({"A new row": compared},),
+    }
+    calls |= {f"`plots.{f.__name__}`": partial(_draw, f, *args) for f, args in figures.items()}
+    for explorer in (explorers.pooling, explorers.covariance, explorers.prediction):
+        calls[f"`explorers.{explorer.__name__}`"] = partial(_show, explorer, fit)
+    for name, call in calls.items():
+        yield measure(name, call)[1]
+
+
+def _with_trends(table: pd.DataFrame, schools: Any) -> pd.DataFrame:
+    """The rows of those schools that have enough for a line of their own."""
+    return table[table["school"].isin(schools)].groupby("school").filter(lambda rows: len(rows) > 2)
+
+
+def _draw(plot: Callable, *arguments: Any) -> None:
+    figure = plot(*arguments)
+    figure.savefig(io.BytesIO(), format="png")
+    plt.close(figure)
+
+
+def _show(explorer: Callable, fit: ch.Fit) -> None:
+    explorer(fit)._repr_mimebundle_()
+
+
+if __name__ == "__main__":
+    results = sys.stdout
+    with contextlib.redirect_stdout(sys.stderr):
+        for found in globals()[sys.argv[1]](**json.loads(sys.argv[2])):
+            print(json.dumps(found), file=results, flush=True)
