@@ -52,10 +52,8 @@ def leave_one_out(
     for units in np.array_split(np.arange(len(labels)), 1 + len(labels) * draws // 15_000_000):
         held_out, kept_in[units] = densities(units)
         for part in chunks(len(units), draws):
-            weights, pareto_k[units[part]] = array_stats.psislw(held_out[part])
-            elpd[units[part]] = log_mean_exp(weights + held_out[part]) - log_mean_exp(weights)
-            raw = np.exp(held_out[part].min(1, keepdims=True) - held_out[part])
-            useful_share[units[part]] = raw.mean(1) ** 2 / (raw**2).mean(1)
+            these = units[part]
+            elpd[these], pareto_k[these], useful_share[these] = _reweight(held_out[part])
     good_k = min(0.7, 1 - 1 / np.log10(draws))
     # k is noisy, and blind to the weights' size. So refit whenever they pile up on few draws, and
     # never when they are nearly equal.
@@ -79,6 +77,19 @@ def leave_one_out(
         pareto_k=labelled(np.where(suspect, 0, pareto_k)),
         influence_pareto_k=labelled(pareto_k),
     )
+
+
+def _reweight(held_out: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each unit's ELPD, its Pareto k, and its weights' effective share of the draws."""
+    lowest = held_out.min(1)
+    weights = np.exp(lowest[:, None] - held_out)
+    useful_share = weights.mean(1) ** 2 / (weights**2).mean(1)
+    elpd, pareto_k = lowest - np.log(weights.mean(1)), np.zeros(len(held_out))
+    # In large data nearly every row has equal weights, where smoothing is slow and does nothing.
+    if (uneven := useful_share < 0.999).any():
+        smooth, pareto_k[uneven] = array_stats.psislw(held_out[uneven])
+        elpd[uneven] = log_mean_exp(smooth + held_out[uneven]) - log_mean_exp(smooth)
+    return elpd, pareto_k, useful_share
 
 
 def bridge(with_unit: np.ndarray, without_unit: np.ndarray) -> float:
