@@ -70,6 +70,9 @@ calibrate: $(READY) ## Run the full simulation-based calibration
 benchmark: $(READY) ## Time the fits beside plain Bambi and rstanarm
 	$(BIN)/python -m benchmarks
 
+# No C++ compiler is needed, and one that lacks Python's headers would make PyTensor fail.
+lab unit seeds calibrate: export PYTENSOR_FLAGS ?= cxx=
+
 $(READY): requirements.txt pyproject.toml
 	@sh scripts/setup.sh
 	@touch $@

@@ -28,6 +28,8 @@ ENVIRONMENT = {
     "MKL_NUM_THREADS": "1",
     "VECLIB_MAXIMUM_THREADS": "1",
     "PYTHONHASHSEED": "0",
+    # Numba does the work. A g++ would change PyTensor's graphs, and fail without Python's headers.
+    "PYTENSOR_FLAGS": f"{os.environ.get('PYTENSOR_FLAGS', '')},cxx=",
     "MPLBACKEND": "module://matplotlib_inline.backend_inline",
 }
 
