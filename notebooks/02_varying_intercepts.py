@@ -24,6 +24,7 @@ from chapter17.course import check, say, versions
 
 SEED = 84735
 running = ch.load("running")
+pd.set_option("display.max_colwidth", None)
 
 # %% [markdown]
 # ## The model, layer by layer
@@ -129,9 +130,9 @@ say(f"Of all the simulated times, **{too_fast:.0%}** are under 45 minutes.")
 
 # %% [markdown]
 # The simulated worlds are centred in a sensible place and differ widely in their spread. The
-# wildest allow times that would beat the best in the world, or even be negative, so these priors
-# are vaguer than our knowledge. That does little harm here: they leave plenty of room for data like
-# ours.
+# wildest allow times under 45 minutes, which is about the best in the world, and even negative
+# ones. So these priors are vaguer than our knowledge. That does little harm here: they leave plenty
+# of room for data like ours.
 #
 # ## The posterior
 #
@@ -302,6 +303,7 @@ sigma_y = fit.idata.posterior["sigma"]
 plots.densities(
     {"Within a runner, σy": sigma_y, "Between runners, σ₀": sigma_0},
     label="Standard deviation (minutes)",
+    style=plots.STYLES["varying intercepts"],
 )
 
 # %% [markdown]
@@ -335,7 +337,6 @@ check(
     sigma_y=sigma_y_hat,
     ratio=sigma_0_hat / sigma_y_hat,
     share=sigma_0_hat**2 / (sigma_0_hat**2 + sigma_y_hat**2),
-    share_as_rounded=13.3**2 / (13.3**2 + 5.25**2),
     share_lower=share.quantile(0.1),
     share_upper=share.quantile(0.9),
     sigma_0_median=sigma_0.median(),
@@ -345,10 +346,16 @@ check(
 # With $\hat\sigma_0 = 13.3$ and $\hat\sigma_y = 5.25$, the spread between runners is 2.53 times
 # that within, and the slides put its share of the variance at 86.7%.
 #
-# Two small things may puzzle you if you redo the sums. Our summary showed 13.1 for $\sigma_0$: that
-# is the median, which is lower because the posterior has a long right tail. And the rounded
-# estimates give 0.865, a shade under the slides' 0.867. Neither matters beside the share's own
-# uncertainty. Computed draw by draw, its 80% interval is $(0.82, 0.90)$.
+# Two small things may puzzle you. Our summary showed 13.1 for $\sigma_0$: that is the median, which
+# is lower because the posterior has a long right tail. And if you redo the slides' sum, the last
+# digit differs.
+
+# %%
+say(f"The rounded estimates give {13.3**2 / (13.3**2 + 5.25**2):.3f}.")
+
+# %% [markdown]
+# Neither matters beside the share's own uncertainty. Computed draw by draw, its 80% interval is
+# $(0.82, 0.90)$.
 #
 # ### Does the prior on the spread matter?
 #
@@ -381,9 +388,10 @@ check(
 #
 # ## The same model with Bambi alone
 #
-# The standard way to fit a Bambi model is its own `fit` method. It hands every parameter to the
-# NUTS sampler, and returns the draws in the format that ArviZ summarises and plots. Bambi has no
-# `Decov`, so we use the $\text{Exp}(0.072)$ version.
+# The standard way to fit a Bambi model is its own `fit` method. It builds a PyMC model and hands
+# every parameter to NUTS, the Markov chain sampler that Stan also uses; nutpie is a fast version of
+# it. The draws come back in the format of ArviZ, the library for summarising and plotting them.
+# Bambi has no `Decov`, so we use the $\text{Exp}(0.072)$ version.
 
 # %%
 bambi_model = with_rate(0.072)
@@ -408,7 +416,9 @@ routes = {
     "ch.fit": ch.fit(bambi_model, draws=1000, seed=SEED).idata,
 }
 names = ["age", "sigma", "1|runner_sigma"]
-both = pd.concat({k: az.summary(v, names, round_to="none") for k, v in routes.items()})
+both = pd.concat(
+    {k: az.summary(v, names, round_to="none") for k, v in routes.items()},
+)
 both[["mean", "sd", "ess_bulk", "r_hat"]].round(2).astype({"ess_bulk": int})
 
 # %%

@@ -161,7 +161,7 @@ fit.summary().round(2)
 
 # %%
 def entries(fit):
-    """Draws of the intercepts' variance, the covariance and the slopes' variance."""
+    """Draws of the two variances, with the covariance between them."""
     matrix = fit.covariance().to_numpy().reshape(-1, 2, 2)
     return matrix[:, 0, 0], matrix[:, 0, 1], matrix[:, 1, 1]
 

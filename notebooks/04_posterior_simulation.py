@@ -83,9 +83,9 @@ traces = az.plot_trace(
     fit.idata.isel(draw=slice(500)),
     var_names=names,
     col_wrap=2,
-    color=["#0072B2", "#E69F00", "#009E73", "#000000"],
-    visuals={"trace": {"linewidth": 0.5, "alpha": 0.8}},
-    figure_kwargs={"figsize": (7, 4.2), "dpi": 140, "layout": "constrained"},
+    color=plots.CHAIN_COLORS,
+    visuals={"trace": {"linewidth": 0.6}},
+    figure_kwargs={"figsize": (7, 4.2), "dpi": 110, "layout": "constrained"},
 )
 
 # %% [markdown]
@@ -97,7 +97,7 @@ traces = az.plot_trace(
 # %% [markdown]
 # Healthy traces look like this: level bands of noise, with the chains on top of each other. A
 # drift, a flat stretch or a chain that keeps to itself would mean trouble. The spikes of $\sigma_0$
-# are no fault. Its posterior has a long thin tail, and every chain visits it and returns.
+# are no fault. Its posterior has a long thin tail, and the chains visit it and come back.
 #
 # Three numbers sum up what the eye looks for.
 #
@@ -111,7 +111,7 @@ traces = az.plot_trace(
 #   few can mean that it is missing part of the posterior.
 
 # %%
-table = az.summary(fit.idata, ["Intercept", *names, "runner_corr"], round_to="none")
+table = az.summary(fit.idata, [*names, "runner_corr"], round_to="none")
 table = table[["mean", "sd", "mcse_mean", "ess_bulk", "ess_tail", "r_hat"]]
 table.round(3).astype({"ess_bulk": int, "ess_tail": int})
 
@@ -224,7 +224,7 @@ plots.shrinkage(fit, mark=[1, 10])
 # rising band of ellipses. Levels change little. Runner 1's arrow is among the longest. -->
 
 # %% [markdown]
-# The arrows are nearly vertical, as predicted. They end in a thin band because, with raw age, this
+# Most arrows are nearly vertical, as predicted. They end in a thin band because, with raw age, this
 # model ties a runner's slope to their level.
 #
 # ### Toward which line?

@@ -109,10 +109,12 @@ def spread_within(times):
 
 
 observed = spread_within(running["net"])
-simulated = {
-    name: spread_within(pd.DataFrame(fit.thin(1000).predict()[0].T)) for name, fit in fits.items()
-}
-plots.densities(simulated, label="Spread within runners (minutes)", reference=observed)
+simulated = {}
+for name, fit in fits.items():
+    replays = fit.thin(1000).predict().sel(chain=0).to_pandas()
+    simulated[name] = spread_within(replays.T)  # one column a data set
+label = "Spread within runners (minutes)"
+plots.densities(simulated, label=label, reference=observed)
 
 # %% [markdown]
 # **Figure 5.2.** The spread within runners in simulated data sets. The vertical line is the
@@ -196,13 +198,13 @@ check(
 # %%
 columns = ["elpd", "se", "elpd_diff", "dse"]
 new_race = ch.compare(fits, by="row")
-new_race[columns].round(1)
+new_race.loc[list(fits), columns].round(1)
 
 # %% [markdown]
 # An ELPD means little by itself. Read `elpd_diff`, the gap to the best model, beside `dse`, the
-# standard error of that gap. Do not use `se` for this: all the models find the same races hard, so
-# a difference is known better than either total. A gap under about two of its standard errors could
-# easily reverse with another sample of runners.
+# standard error of that gap. Do not use `se` for this: similar models find the same races hard, so
+# their difference is known far better than either total. A gap under about two of its standard
+# errors could easily reverse with another sample of runners.
 #
 # No pooling, the winner a moment ago, now falls behind both hierarchical models. That is
 # overfitting, and shrinkage is what prevents it. Complete pooling is far behind them all.
@@ -211,7 +213,7 @@ new_race[columns].round(1)
 
 # %%
 new_runner = ch.compare(general, by="group", group="runner")
-new_runner[columns].round(1)
+new_runner.loc[list(general), columns].round(1)
 
 # %%
 plots.elpd({"A new race": new_race, "A new runner": new_runner})
@@ -280,7 +282,11 @@ plots.panels({"Varying intercepts": intercepts}, groups=[17, 4, 5])
 # %%
 centred = fitted(
     "net ~ I(age - 55) + (I(age - 55) | runner)",
-    {"Intercept": priors["Intercept"], "I(age - 55)": priors["age"], "sigma": sigma},
+    {
+        "Intercept": priors["Intercept"],
+        "I(age - 55)": priors["age"],
+        "sigma": sigma,
+    },
     ch.Decov(),
     draws=2000,
 )
@@ -291,8 +297,8 @@ finalists = {
 }
 final = pd.concat(
     {
-        "new race": ch.compare(finalists, by="row"),
-        "new runner": ch.compare(finalists, by="group"),
+        "new race": ch.compare(finalists, by="row").loc[list(finalists)],
+        "new runner": ch.compare(finalists, by="group").loc[list(finalists)],
     }
 )
 final[columns].round(1)
@@ -331,7 +337,8 @@ forecast["width"] = forecast["upper"] - forecast["lower"]
 forecast.round(1)
 
 # %%
-plots.predictions(intercepts, new, labels=["Runner 1", "Runner 10", "Miles"])
+labels = ["Runner 1", "Runner 10", "Miles"]
+plots.predictions(intercepts, new, labels=labels, prob=0.8)
 
 # %% [markdown]
 # **Figure 6.** Posterior predictive distributions of net time at age 61, for runners 1 and 10 and
