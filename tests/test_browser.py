@@ -46,6 +46,7 @@ def course(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
+    expect.set_options(timeout=60_000)  # patience for a busy machine
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=pdf.find_chromium(), args=pdf.OFFLINE)
 
@@ -62,7 +63,7 @@ def visit(browser):
         page.on("request", lambda request: complaints.append(request.url))
         resize(page, DESKTOP)
         page.goto(path.as_uri())
-        expect(page.locator(".explorer:not(.live)")).to_have_count(0, timeout=60_000)
+        expect(page.locator(".explorer:not(.live)")).to_have_count(0)
         complaints.remove(path.as_uri())
         return page
 

@@ -10,7 +10,7 @@ from chapter17.explorers import charts
 from chapter17.explorers.charts import INK, Explorer, axis, mark, panel, stroke
 from chapter17.explorers.subject import Subject, figures
 from chapter17.plots.scene import kind
-from chapter17.plots.style import DATA, STYLES
+from chapter17.plots.style import DATA, STYLES, Style
 from chapter17.posterior import Fit
 
 DRAWS = 2000
@@ -50,6 +50,7 @@ def prediction(fit: Fit, new: str = "New") -> Explorer:
         raise ValueError(f"{new!r} is a {subject.group} in the data. Give `new` another name.")
     low, high = subject.ends
     places = charts.round_steps(low, high + 0.2 * (high - low), 15)
+    places = places[places >= low]  # a term such as log(x) may not exist below the data
     noise = draws.idata.posterior["sigma"].to_numpy().reshape(-1, 1) ** 2
     between = subject.between(draws.covariance().to_numpy()[0], places)
 
@@ -76,32 +77,13 @@ def prediction(fit: Fit, new: str = "New") -> Explorer:
     }
 
     style = STYLES[kind(fit.design, None)]
-    chosen, smooth = stroke(style, 2.5), {"interpolate": "monotone"}
-    stranger = {"stroke": DATA, "strokeDash": [1, 0], "strokeWidth": 1}
-    interval = {"stroke": INK, "strokeDash": [1, 0], "strokeWidth": 5}
-    shade = smooth | {"fill": style.color, "fillOpacity": 0.15}
-    x = {"signal": f"datum.mean + datum.sd * {charts.each(GRID)}"}
-    reach = [shown["mean"] - 3 * shown["sd"], shown["mean"] + 3 * shown["sd"]]
-    density = panel(
-        axis(subject.y_label, reach, margin=0),
-        axis("Predictive density", [0, 1000], labels=False, ticks=False),
-        [
-            mark("line", "stranger", "unseen", stranger | smooth, x=x, y="height"),
-            mark("area", "curve", "shade", shade, x=x, y="height"),
-            mark("line", "curve", "density", chosen | smooth, x=x, y="height"),
-            mark("rule", "shown", "interval", interval, x="lower", x2="upper", y={"value": -15}),
-        ],
-        {
-            "This prediction": chosen,
-            f"{PROBABILITY:.0%} interval": interval,
-            f"{new} (unseen)": stranger,
-        },
-    )
     controls = [
         charts.menu("group", subject.group_label, list(lines)),
         charts.slider("at", subject.x_label, places, high),
     ]
-    return Explorer(controls, tables, [density, _bars(shown, style.color)])
+    return Explorer(
+        controls, tables, [_density(subject, shown, new, style), _bars(shown, style.color)]
+    )
 
 
 def _predictive(line: np.ndarray, noise: np.ndarray, between: np.ndarray) -> pd.DataFrame:
@@ -132,6 +114,30 @@ def _in_words(row: Any) -> str:
         figures(value, 2, row.sd / 2) for value in (row.mean, row.lower, row.upper)
     )
     return f"Mean {mean}, {PROBABILITY:.0%} interval {lower} to {upper}"
+
+
+def _density(subject: Subject, shown: pd.DataFrame, new: str, style: Style) -> charts.Spec:
+    chosen, smooth = stroke(style, 2.5), {"interpolate": "monotone"}
+    stranger = {"stroke": DATA, "strokeDash": [1, 0], "strokeWidth": 1}
+    interval = {"stroke": INK, "strokeDash": [1, 0], "strokeWidth": 5}
+    shade = smooth | {"fill": style.color, "fillOpacity": 0.15}
+    x = {"signal": f"datum.mean + datum.sd * {charts.each(GRID)}"}
+    reach = [shown["mean"] - 3 * shown["sd"], shown["mean"] + 3 * shown["sd"]]
+    return panel(
+        axis(subject.y_label, reach, margin=0),
+        axis("Predictive density", [0, 1000], labels=False, ticks=False),
+        [
+            mark("line", "stranger", "unseen", stranger | smooth, x=x, y="height"),
+            mark("area", "curve", "shade", shade, x=x, y="height"),
+            mark("line", "curve", "density", chosen | smooth, x=x, y="height"),
+            mark("rule", "shown", "interval", interval, x="lower", x2="upper", y={"value": -15}),
+        ],
+        {
+            "This prediction": chosen,
+            f"{PROBABILITY:.0%} interval": interval,
+            f"{new} (unseen)": stranger,
+        },
+    )
 
 
 def _bars(shown: pd.DataFrame, colour: str) -> charts.Spec:

@@ -88,7 +88,9 @@ class Explorer:
             steps.append({"type": "flatten", "fields": lists, "index": "i"})
         short = table.assign(**{c: _rounded(table[c]) for c in table if c not in keys})
         # As one string, a table takes one line of the saved notebook and not thousands.
-        values = short.to_json(orient="records", force_ascii=False)
+        values = json.dumps(
+            short.to_dict("records"), separators=(",", ":"), default=np.ndarray.tolist
+        )
         return {"name": name, "values": values, "format": {"type": "json"}, "transform": steps}
 
     def _repr_mimebundle_(self, **_: object) -> tuple[Spec, Spec]:
