@@ -24,7 +24,6 @@ from chapter17.course import check, say, versions
 
 SEED = 84735
 running = ch.load("running")
-pd.set_option("display.max_colwidth", None)
 
 # %% [markdown]
 # ## The model, layer by layer

@@ -38,13 +38,14 @@ def run(path, source):
     with (
         chdir(path.parent),
         patch.object(output, "show", lambda bundle: outputs.append({"data": bundle})),
-        warnings.catch_warnings(),
+        warnings.catch_warnings(record=True) as warned,
         plt.rc_context(),
     ):
-        warnings.simplefilter("error", UserWarning)
-        warnings.simplefilter("error", RuntimeWarning)
         try:
             exec(compile(script, path.name, "exec"), {"__name__": "__main__"})
         finally:
             plt.close("all")
+    if warned:
+        first = warned[0]
+        raise first.category(f"{first.message} ({Path(first.filename).name}, line {first.lineno})")
     return list(checks.shown_in({"cells": [{"outputs": outputs}]}))
