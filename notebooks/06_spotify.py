@@ -358,7 +358,8 @@ say(
 #
 # - A categorical predictor's coefficients are differences from its first level. Ignoring the
 #   artists doubled the one for rock.
-# - A negative $\rho$ makes the lines converge, and $\sigma_0$ then describes only valence 0.
+# - With a negative $\rho$, the lines draw together as valence rises from 0. With varying slopes,
+#   $\sigma_0$ is the spread at that one point.
 # - Artists matter for predicting a song. The evidence that their slopes differ is weak.
 # - Repeated rows leak into leave-one-row-out scores, but not into leave-one-group-out scores.
 #

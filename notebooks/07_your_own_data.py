@@ -13,8 +13,8 @@
 #
 # ## Your file and your formula
 #
-# This is the only cell that you must edit. It comes set to a study of reaction times under lack of
-# sleep, by Belenky and others.
+# The next cell is the only one that you must edit. It comes set to a study of reaction times under
+# lack of sleep, by Belenky and others.
 #
 # - `PATH` is a CSV, TSV or Excel file with one row for each observation. A relative path starts
 #   from this notebook's folder.
@@ -152,7 +152,7 @@ summary = fit.summary(prob=0.8)
 summary
 
 # %% [markdown]
-# - A $\beta$ is a global coefficient. For a numeric predictor, it is the change in the response for
+# - A $\beta$ is a global coefficient. For a numeric term, it is the change in the response for
 #   one more unit, with the other terms held fixed. For a category, it is usually the difference
 #   from the first level.
 # - $\sigma_y$ is the scatter of rows around their own group's line.
@@ -192,7 +192,7 @@ plots.shrinkage(fit)
 
 # %% [markdown]
 # **Figure 7.5.** From each group's own least-squares estimate to its posterior mean. The shading
-# shows the population.
+# shows the population, with its centre marked in black.
 # <!-- alt: Arrows lead from the no-pooling estimates of the groups to their partly pooled ones,
 # over shaded regions around the centre of the population. -->
 
@@ -266,7 +266,7 @@ plots.elpd(comparisons)
 new = study.example_rows()
 draws = fit.predict(new).stack(sample=["chain", "draw"])
 lower, median, upper = draws.quantile([0.1, 0.5, 0.9], "sample").values
-pd.concat([new, pd.DataFrame({"10%": lower, "50%": median, "90%": upper})], axis=1)
+new.assign(**{"10%": lower, "50%": median, "90%": upper})
 
 # %%
 plots.predictions(fit, new)
@@ -295,7 +295,8 @@ plots.predictions(fit, new)
 # %%
 example = ("../data/sleepstudy.csv", "Reaction ~ Days + (Days | Subject)", {})
 if example == (PATH, FORMULA, PRIORS):
-    widths = upper - lower
+    known, unseen = fit.predict(study.example_rows()).std(["chain", "draw"])
+    new_row = comparisons["A new row"]
     check(
         "own_data",
         rows=len(study.rows),
@@ -303,8 +304,8 @@ if example == (PATH, FORMULA, PRIORS):
         beta_0=summary.loc["beta_0", "median"],
         beta_1=summary.loc["beta_1", "median"],
         sigma_y=summary.loc["sigma_y", "median"],
-        slopes_lead=-comparisons["A new row"].loc["Varying intercepts", "elpd_diff"],
-        width_ratio=widths[1] / widths[0],
+        slopes_lead=-new_row.loc["Varying intercepts", "elpd_diff"],
+        sd_ratio=unseen / known,
         divergences=diagnostics["divergences"],
     )
 

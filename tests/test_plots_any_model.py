@@ -133,3 +133,14 @@ def test_dropped_rows_and_a_repeated_index_keep_rows_in_their_groups():
     prior = ch.prior_predictive(bmb.Model("y ~ x", table.set_axis([0] * len(table)), dropna=True))
     (ax,) = plots.panels(prior, ["Beyoncé"], group="g").axes
     assert np.array_equal(points(ax, "data"), table.loc[table.g == "Beyoncé", ["x", "y"]])
+
+
+def test_wide_tick_labels_do_not_collide_in_narrow_panels():
+    table = awkward_table(12).assign(x=lambda t: 2000 + 2 * t.x, y=lambda t: t.y + 1e9)
+    figure = plots.data_panels(table, "x", "y", "g")
+    figure.draw_without_rendering()
+    first, second = figure.axes[6:8]
+    labels = [*first.get_xticklabels(), *second.get_xticklabels()]
+    assert len(labels) >= 4
+    boxes = [t.get_window_extent() for t in [*labels, first.title, first.yaxis.get_offset_text()]]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * len(boxes)

@@ -93,6 +93,7 @@ def small_multiples(
     for place, ax in enumerate(axes):
         tidy(ax)
         ax.locator_params(nbins=3 if count > 9 else 5)
+        ax.yaxis.get_offset_text().set(ha="right", fontsize=8)  # clear of the title
         if place % columns:
             ax.set_yticks([])
         ax.xaxis.set_visible(place + columns >= count)
@@ -117,6 +118,14 @@ def tidy(ax: Axes) -> None:
 def room(ax: Axes) -> int:
     """About how many characters fit across a panel."""
     return round(ax.get_position().width * CHARACTERS)
+
+
+def thin_ticks(ax: Axes, room: int) -> None:
+    """Keep the horizontal ticks whose labels run into neither each other nor the next panel."""
+    left, right = ax.get_xlim()
+    ticks = [t for t in ax.get_xticks() if left <= t <= right - 0.08 * (right - left)]
+    labels = ax.xaxis.get_major_formatter().format_ticks(ticks)
+    ax.set_xticks(ticks[::2] if len(ticks) > 2 and len(" ".join(labels)) > room - 2 else ticks)
 
 
 def title(ax: Axes, label: object, limit: int = 70, size: int = 10) -> None:

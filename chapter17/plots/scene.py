@@ -205,12 +205,11 @@ class Scene:
     def label_x(self, ax: Axes, room: int = 70) -> None:
         """Set the horizontal axis of a panel that is ``room`` characters wide."""
         if not (levels := self.levels):
-            left, right = ax.set_xlim(canvas.padded(self.positions()))
+            ax.set_xlim(canvas.padded(self.positions()))
             if (self.positions() % 1 == 0).all():
                 ax.locator_params(axis="x", integer=True)
-            if room < 20:  # a label at the right edge would run into the next panel's first
-                ticks = ax.xaxis.get_major_locator().tick_values(left, right)
-                ax.set_xticks([t for t in ticks if left <= t <= right - 0.08 * (right - left)])
+            if room < 20:
+                canvas.thin_ticks(ax, room)
             return
         places = evenly(range(len(levels)), max(3, room // 2))
         limit, rotation = (10, 90) if self.is_crowded(room) else (room, 0)
