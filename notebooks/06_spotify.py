@@ -72,7 +72,8 @@ commonest[["artist", "title", "genre", "valence", "danceability"]]
 # does, and come back to see what that costs.
 
 # %%
-check("spotify_data", rows=len(songs), artists=len(sizes), tracks=full["track_id"].nunique())
+tracks = full["track_id"].nunique()
+check("spotify_data", rows=len(songs), artists=len(sizes), tracks=tracks)
 
 # %% [markdown]
 # ## Varying intercepts
@@ -145,8 +146,12 @@ pooled_rock = pooled.idata.posterior["genre"].sel(genre_dim="rock")
 
 effects = {name: genres.sel(genre_dim=name) for name in genres["genre_dim"].values}
 effects["rock, complete pooling"] = pooled_rock
-style = plots.STYLES["varying intercepts"]
-plots.densities(effects, "Danceability minus edm's (points)", reference=0, style=style)
+plots.densities(
+    effects,
+    "Danceability minus edm's (points)",
+    reference=0,
+    style=plots.STYLES["varying intercepts"],
+)
 
 # %% [markdown]
 # **Figure 6.3.** Genre effects with varying intercepts, and rock's under complete pooling.

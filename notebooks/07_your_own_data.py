@@ -42,9 +42,10 @@ from chapter17.course import check, plain, say, versions
 from chapter17.course.study import Study
 
 SEED = 84735
-pd.options.display.html.use_mathjax = False  # a $ in your labels is no math
-pd.options.display.max_colwidth = None
-pd.options.display.float_format = lambda x: f"{x:.4g}" if abs(x) < 100 else f"{x:.1f}"
+tables = pd.options.display
+tables.html.use_mathjax = False  # a $ in your labels is no math
+tables.max_colwidth = None
+tables.float_format = lambda x: f"{x:.2g}" if 0 < abs(x) < 0.1 else f"{x:.2f}"
 
 # %% [markdown]
 # ## Look at the data
@@ -130,9 +131,13 @@ say(
 
 # %%
 first_variance = fit.covariance().isel(coefficient=0, other=0, drop=True)
-sds = xr.Dataset({"within": fit.idata.posterior["sigma"], "between": first_variance**0.5})
-size = {"figsize": (7, 2.4), "dpi": 140, "layout": "constrained"}
-traces = az.plot_trace(sds, color=plots.CHAIN_COLORS, figure_kwargs=size)
+sds = {"within": fit.idata.posterior["sigma"], "between": first_variance**0.5}
+traces = az.plot_trace(
+    xr.Dataset(sds),
+    color=plots.CHAIN_COLORS,
+    visuals={"trace": {"linewidth": 0.4, "alpha": 0.7}},
+    figure_kwargs={"figsize": (7, 2.4), "dpi": 140, "layout": "constrained"},
+)
 
 # %% [markdown]
 # **Figure 7.3.** The chains of the standard deviation within groups, and of the first one between
@@ -241,7 +246,7 @@ comparisons = {
     "A new row": ch.compare(fits, by="row"),
     "A new group": ch.compare(fits, by="group", group=study.group),
 }
-pd.concat(comparisons)[["elpd", "elpd_diff", "dse"]].round(1)
+pd.concat(comparisons)[["elpd", "elpd_diff", "dse"]]
 
 # %%
 plots.elpd(comparisons)
