@@ -53,12 +53,11 @@ unit: $(READY) ## Run the tests in tests/
 nbval: $(READY) ## Run the notebooks against their stored outputs
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile --nbval notebooks
 
-lock: $(READY) ## Bring requirements.txt in line with pyproject.toml, keeping versions
+lock: $(BIN)/uv ## Bring requirements.txt in line with pyproject.toml, keeping versions
 	$(LOCK)
 
-upgrade: $(READY) ## Lock the newest libraries, install them, refresh and test
+upgrade: $(BIN)/uv ## Lock the newest libraries, install them, refresh and test
 	$(LOCK) --upgrade
-	sh scripts/setup.sh
 	$(MAKE) --keep-going refresh test
 
 seeds: $(READY) ## Run the checked numbers on 20 other seeds
@@ -76,3 +75,7 @@ lab unit seeds calibrate: export PYTENSOR_FLAGS ?= cxx=
 $(READY): requirements.txt pyproject.toml
 	@sh scripts/setup.sh
 	@touch $@
+
+# Locking must work while the old lock file contradicts pyproject.toml, so it installs nothing new.
+$(BIN)/uv:
+	@sh scripts/setup.sh

@@ -6,7 +6,8 @@ nbval guards all else: no error, no warning, and the same kinds of output in the
 
 import os
 
-from nbval.plugin import IPyNbFile
+import pytest
+from nbval.plugin import IPyNbCell, IPyNbFile
 
 from chapter17.course.kernels import ENVIRONMENT
 from chapter17.explorers import MIME_TYPE
@@ -34,3 +35,15 @@ def pytest_collectstart(collector):
     if isinstance(collector, IPyNbFile):
         collector.sanitize_patterns.update(SANITIZE)
         collector.skip_compare = {*collector.skip_compare, *IGNORED} - {"image/png"}
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """Show a cell's warnings, of which nbval would say only that there are some."""
+    try:
+        return (yield)
+    finally:
+        if isinstance(item, IPyNbCell):
+            for output in item.test_outputs or []:
+                if output.get("name") == "stderr":
+                    item.add_report_section("call", "stderr", output.text)

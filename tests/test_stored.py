@@ -191,3 +191,4 @@ def test_nbval_forgives_digits_and_nothing_else(tmp_path):
     report = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
     for number, (_, _, verdict) in enumerate(then_and_now, start=1):
         assert f"::Cell {number} {verdict}" in report, report
+    assert "UserWarning: careful" in report
