@@ -19,5 +19,4 @@ jobs:
         with:
           python-version: "3.14"
           cache: pip
-      - run: sudo apt-get update && sudo apt-get install -y poppler-utils
       - run: bash .ci/run
