@@ -44,7 +44,7 @@ races.head(7).round(1)
 
 # %%
 missing = races["net"].isna()
-pd.crosstab(missing.map({False: "recorded", True: "blank"}), races["year"])
+missing.groupby(races["year"]).agg(races="size", blank="sum")
 
 # %% [markdown]
 # Of the 252 races, 67 have no net time. They are all the races of 1999, 2007 and 2008, and no
@@ -288,6 +288,7 @@ check(
 # | `prior_intercept`, `prior`, `prior_aux` | the priors named `"Intercept"`, `"age"`, `"sigma"` |
 # | `prior_covariance = decov()` | `covariance=ch.Decov()` |
 # | `iter`, which includes warm-up | `draws`, which does not |
+# | `adapt_delta` | `target_accept` |
 # | `prior_PD = TRUE` | `ch.prior_predictive(model)` |
 # | `prior_summary` | `fit.priors` |
 # | `tidy(conf.level = 0.8)` | `fit.summary(prob=0.8)` |

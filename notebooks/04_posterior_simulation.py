@@ -45,7 +45,7 @@ priors = {
     "sigma": bmb.Prior("Exponential", lam=0.072),
 }
 model = bmb.Model("net ~ age + (age | runner)", running, priors=priors)
-fit = ch.fit(model, ch.Decov(), draws=5000, seed=SEED)
+fit = ch.fit(model, ch.Decov(), draws=5000, seed=SEED, target_accept=0.99)
 
 # %% [markdown]
 # The draws are in `fit.idata.posterior`, under Bambi's names. One draw is a complete set of
@@ -108,7 +108,8 @@ traces = az.plot_trace(
 #   of intervals. Ask for more than 400. It can exceed the number of draws, when successive draws
 #   tend to fall on opposite sides of the centre.
 # - A **divergence** is a step at which the sampler lost its way in a sharply curved region. Even a
-#   few can mean that it is missing part of the posterior.
+#   few can mean that it is missing part of the posterior. The first remedy is smaller steps, which
+#   we asked for with a `target_accept` close to 1.
 
 # %%
 table = az.summary(fit.idata, [*names, "runner_corr"], round_to="none")
