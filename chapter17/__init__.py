@@ -6,12 +6,13 @@ import warnings
 import bambi
 
 from . import plots
+from .comparison import compare
 from .convergence import ConvergenceWarning
 from .datasets import load
 from .draws import Draws
 from .fitting import fit, prior_predictive
 from .formula import model
-from .posterior import Fit, compare
+from .posterior import Fit
 from .priors import Decov
 from .tables import read_table
 

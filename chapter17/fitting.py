@@ -10,10 +10,11 @@ from .design import Design
 from .draws import Draws, Parameters
 from .formula import check_model
 from .limits import check_count, check_size
-from .posterior import Fit, run
+from .posterior import Fit
 from .priors import Decov, Priors
 from .progress import Progress
 from .regression import uncentre
+from .runs import run
 from .sampling import Settings
 from .scope import check_scope
 from .theta import draw_from_prior

@@ -4,60 +4,23 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import arviz as az
 import numpy as np
 import pandas as pd
 import xarray as xr
 from arviz_stats.utils import ELPDDataLOO
 
 from . import ids
-from .convergence import advice, diagnose, warn
-from .design import Rows, require_column
-from .draws import Draws, Parameters
+from .convergence import diagnose, warn
+from .design import require_column
+from .draws import Draws
 from .held_out import HeldOut
 from .limits import check_count
-from .priors import Priors
 from .progress import Progress
-from .regression import Regression
-from .sampling import Settings, sample
+from .runs import Run, run
+from .sampling import Settings
 from .scores import leave_one_out, prediction_scores
 
 REFIT_DRAWS = 1000  # a chain, where that is enough: a refit only has to give a mean
-
-
-@dataclass(frozen=True)
-class Run:
-    """One run of the sampler: draws of theta for a regression."""
-
-    regression: Regression
-    sigma: np.ndarray
-    root: np.ndarray
-    statistics: xr.Dataset
-    problems: str
-
-    def parameters(self, rng: np.random.Generator | None) -> Parameters:
-        """Complete each draw of theta with coefficients, or without ``rng`` with their means."""
-        root = self.sigma[:, None, None] * (self.regression.basis @ self.root)
-        return Parameters(self.sigma, root, *self.regression.draw(self.sigma, self.root, rng))
-
-
-def run(
-    rows: Rows,
-    y: np.ndarray,
-    priors: Priors,
-    groups: int,
-    settings: Settings,
-    rng: np.random.Generator,
-    progress: Progress,
-) -> Run:
-    """Sample theta for these rows, and note any reason not to trust the chains."""
-    regression = Regression(rows, y, priors, groups)
-    sigma, root, statistics = sample(regression, settings, rng, progress)
-    # The coefficients are exact draws given theta, so theta is where trouble would show.
-    lower = np.tril_indices(root.shape[-1])
-    theta = np.column_stack([sigma, root[:, *lower]]).reshape(settings.chains, settings.draws, -1)
-    problems = advice(diagnose([theta], statistics.diverging.values), settings.target_accept)
-    return Run(regression, sigma, root, statistics, problems)
 
 
 @dataclass(eq=False, repr=False)
@@ -196,36 +159,3 @@ class Fit(Draws):
         if len(labels) < 2:
             raise ValueError(f"{name!r} has only one group, so none can be left out.")
         return unit, labels
-
-
-def compare(fits: dict[str, Fit], by: str = "row", group: str | None = None) -> pd.DataFrame:
-    """Rank fits of the same rows by ELPD, best first, in ArviZ's table.
-
-    ``by`` and ``group`` are those of `Fit.loo`.
-
-    Examples
-    --------
-    >>> ch.compare({"intercepts": first, "slopes": second}, by="group")  # doctest: +SKIP
-    """
-    if not isinstance(fits, dict) or len(fits) < 2:
-        raise ValueError("Give two or more fits by name, as in {'a': fit_a, 'b': fit_b}.")
-    (first_name, first), *_ = fits.items()
-    for name, fit in fits.items():
-        if not isinstance(fit, Fit):
-            raise TypeError(f"{name!r} is a {type(fit).__name__}, not the result of ch.fit.")
-        if not np.array_equal(fit.design.y, first.design.y):
-            sizes = [f"{len(f.design.y)} rows of {f.design.response}" for f in (first, fit)]
-            raise ValueError(
-                f"{first_name!r} and {name!r} were fitted on different rows or responses "
-                f"({sizes[0]}, and {sizes[1]}), so their ELPDs cannot be compared. Fit both on "
-                "one table, in one order, after dropping every row that either would drop."
-            )
-        if by == "group" and not np.array_equal(fit._units(group)[0], first._units(group)[0]):
-            raise ValueError(f"{first_name!r} and {name!r} put the rows into different groups.")
-    loos = {name: fit.loo(by, group) for name, fit in fits.items()}
-    # ArviZ exponentiates each unit's score, and a large group's would underflow. Taking the same
-    # amount off every model changes no difference and no weight.
-    best = np.max([loo.elpd_i for loo in loos.values()], axis=0)
-    for loo in loos.values():
-        loo.elpd_i = loo.elpd_i - best
-    return az.compare(loos, round_to="none")

@@ -1,25 +1,15 @@
 """The priors in use: the user's own where they set one, and weak defaults elsewhere."""
 
 from dataclasses import asdict, astuple, dataclass
-from typing import Any
 
 import bambi as bmb
 import numpy as np
 import pandas as pd
 
 from .design import Design, width
-from .scope import check_independent, refuse
+from .scope import check_independent
+from .user_priors import SdPrior, chosen_priors, group_sds, normal_prior, sd_priors
 
-# The families taken for a standard deviation, each with the arguments that it needs.
-SD_FAMILIES = {
-    "Exponential": [{"lam"}, {"scale"}],
-    "HalfNormal": [{"sigma"}, {"tau"}],
-    "HalfCauchy": [{"beta"}],
-    "HalfStudentT": [{"nu", "sigma"}, {"nu", "lam"}],
-    "LogNormal": [{"mu", "sigma"}, {"mu", "tau"}],
-    "Gamma": [{"alpha", "beta"}, {"mu", "sigma"}],
-    "InverseGamma": [{"alpha", "beta"}, {"mu", "sigma"}],
-}
 WEAK = 2.5  # a default prior's sd, in sds of the response for each sd of a predictor
 
 
@@ -47,17 +37,6 @@ class Decov:
                 raise ValueError(f"Decov's {name} must be a positive number, not {value}.")
 
 
-@dataclass(frozen=True)
-class SdPrior:
-    """A PyMC distribution, by name and arguments, for one standard deviation."""
-
-    family: str
-    args: dict[str, float]
-
-    def __str__(self) -> str:
-        return f"{self.family}({', '.join(f'{k}={v:.4g}' for k, v in self.args.items())})"
-
-
 class Priors:
     """Every prior of a model.
 
@@ -73,10 +52,10 @@ class Priors:
             raise ValueError("The model has no group term, so leave out covariance=.")
         self.decov = decov
         self._lines: dict[str, tuple[str, str, str]] = {}
-        chosen, y = _chosen_priors(model), design.y - design.rows.offset
+        chosen, y = chosen_priors(model), design.y - design.rows.offset
         self._read_coefficients(design, chosen, y, model.center_predictors)
         default = SdPrior("Exponential", {"lam": 1 / y.std(ddof=1)})
-        self.sigma = _sd_priors(chosen["sigma"], "sigma", 1)[0] if "sigma" in chosen else default
+        self.sigma = sd_priors(chosen["sigma"], "sigma", 1)[0] if "sigma" in chosen else default
         self._describe("sigma", self.sigma, "sigma" in chosen)
         self._read_covariance(design, chosen, default)
         self.table = pd.DataFrame.from_dict(
@@ -91,7 +70,7 @@ class Priors:
         names, columns = design.common_names, design.rows.common
         self.mean, sd = np.hstack(
             [
-                _normal(chosen[term.name], term.name, width(term.term))
+                normal_prior(chosen[term.name], term.name, width(term.term))
                 if term.name in chosen
                 else np.full((2, width(term.term)), np.nan)
                 for term in design.common_terms
@@ -127,7 +106,7 @@ class Priors:
                     "Keep one of the two."
                 )
             own += (
-                _group_sds(chosen[term.name], term.name, size)
+                group_sds(chosen[term.name], term.name, size)
                 if term.name in chosen
                 else [None] * size
             )
@@ -166,76 +145,3 @@ def _standardising(columns: np.ndarray, names: list[str]) -> np.ndarray:
     check_independent(columns, names)
     triangle = np.linalg.qr(columns / np.sqrt(len(columns)), mode="r")
     return np.linalg.inv(triangle) * np.sign(np.diag(triangle))
-
-
-def _chosen_priors(model: bmb.Model) -> dict[str, Any]:
-    """The priors that the user set, by name."""
-    if not model.auto_scale:
-        flat = [name for name, prior in _all_priors(model).items() if "Flat" in str(prior)]
-        if flat:
-            refuse(f"the flat priors that auto_scale=False gives to {', '.join(flat)}")
-    chosen = {n: p for n, p in _all_priors(model).items() if not getattr(p, "auto_scale", False)}
-    if model._added_priors and model.auto_scale:
-        # set_priors marks Bambi's automatic priors as the user's too, so build them again to know
-        # them. Twice, because the intercepts' depend on which slopes had a prior from the start.
-        chosen = _not_automatic(model, chosen, {})
-        slopes = set(model.parameters["mu"].common_terms) - set(model._added_priors["priors"] or {})
-        chosen = _not_automatic(model, chosen, {n: chosen[n] for n in slopes & set(chosen)})
-    return chosen
-
-
-def _not_automatic(model: bmb.Model, priors: dict[str, Any], given: dict[str, Any]) -> dict:
-    functions = model.parameters["mu"].design.env._namespaces[-1]
-    twin = bmb.Model(
-        model.formula, model.data, priors=given, dropna=model.dropna, extra_namespace=functions
-    )
-    automatic = {name: str(prior) for name, prior in _all_priors(twin).items() if name not in given}
-    return {name: prior for name, prior in priors.items() if str(prior) != automatic.get(name)}
-
-
-def _all_priors(model: bmb.Model) -> dict[str, Any]:
-    mean = model.parameters["mu"]
-    terms = {name: term.prior for name, term in mean.terms.items() if name not in mean.offset_terms}
-    return terms | {"sigma": model.parameters["sigma"].prior}
-
-
-def _numbers(prior: bmb.Prior, name: str, size: int, signed: bool) -> dict[str, np.ndarray]:
-    """A prior's arguments, one value for each coefficient. With ``signed``, mu may be below 0."""
-    numbers = {}
-    for key, value in prior.args.items():
-        try:
-            numbers[key] = np.broadcast_to(np.asarray(value, dtype=float), size)
-        except (TypeError, ValueError):
-            refuse(f"the prior {prior} on {name!r}, whose {key} is not {size} plain number(s)")
-        floor = -np.inf if signed and key == "mu" else 0
-        if not np.all((floor < numbers[key]) & (numbers[key] < np.inf)):
-            raise ValueError(f"The prior {prior} on {name!r} has an impossible {key}.")
-    return numbers
-
-
-def _is_normal(prior: Any) -> bool:
-    plain = isinstance(prior, bmb.Prior) and prior.dist is None
-    return plain and prior.name == "Normal" and set(prior.args) <= {"mu", "sigma"}
-
-
-def _normal(prior: Any, name: str, size: int) -> np.ndarray:
-    if not _is_normal(prior):
-        refuse(f"the prior {prior} on {name!r}; a coefficient takes Normal(mu, sigma)")
-    args = {"mu": np.zeros(size), "sigma": np.ones(size)} | _numbers(prior, name, size, True)
-    return np.array([args["mu"], args["sigma"]])
-
-
-def _sd_priors(prior: Any, name: str, size: int) -> list[SdPrior]:
-    plain = isinstance(prior, bmb.Prior) and prior.dist is None
-    if not plain or set(prior.args) not in SD_FAMILIES.get(prior.name, []):
-        taken = ", ".join(f"{f}({', '.join(sorted(args[0]))})" for f, args in SD_FAMILIES.items())
-        refuse(f"the prior {prior} on {name!r}; a standard deviation takes {taken}")
-    args = _numbers(prior, name, size, prior.name == "LogNormal")
-    return [SdPrior(prior.name, {key: args[key][k] for key in sorted(args)}) for k in range(size)]
-
-
-def _group_sds(prior: Any, name: str, size: int) -> list[SdPrior]:
-    mean = prior.args.get("mu", 0)
-    if not _is_normal(prior) or isinstance(mean, bmb.Prior) or np.any(mean):
-        refuse(f"the prior {prior} on {name!r}; a group term takes Normal(mu=0, sigma=a prior)")
-    return _sd_priors(prior.args["sigma"], name, size)

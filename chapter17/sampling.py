@@ -69,7 +69,10 @@ def _compile_likelihood(op: Op, **_: Any) -> tuple[Callable, str]:
     return marginal.log_likelihood, sha256(Path(marginal.__file__).read_bytes()).hexdigest()
 
 
+# Fast math would give other last digits on a cold compile cache than on a warm one. Numba needs
+# no C++ compiler, and PyTensor would stop at one that lacks Python's headers.
 @cache
+@pytensor.config.change_flags(numba__fastmath=False, cxx="")
 def compile_density(form: theta.Form) -> Callable:
     """The log posterior of theta and its gradient. Data and prior values are its arguments."""
     q = form[0]
@@ -83,11 +86,8 @@ def compile_density(form: theta.Form) -> Callable:
         stacked = pt.stack([pt.exp(point[0]), *(entry for row in root for entry in row)])
         pm.Potential("likelihood", pt.as_tensor(MarginalLikelihood()(stacked, *data))[0])
         (position,), density = model.value_vars, model.logp()
-        # Fast math would give other last digits on a cold compile cache than on a warm one.
-        with pytensor.config.change_flags(numba__fastmath=False):
-            outputs = [density, pt.grad(density, position)]
-            inputs = [values, frame, *data, position]
-            function = pm.compile(inputs, outputs, mode="NUMBA", on_unused_input="ignore")
+        inputs, outputs = [values, frame, *data, position], [density, pt.grad(density, position)]
+        function = pm.compile(inputs, outputs, mode="NUMBA", on_unused_input="ignore")
     return function.vm.jit_fn
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pymc as pm
+import pytensor
 import pytensor.tensor as pt
 
 from .priors import Decov, Priors
@@ -115,7 +116,8 @@ def draw_from_prior(
     """Independent draws of sigma_y and of the relative root."""
     q, decov = len(priors.basis), priors.decov or Decov()
     scales = [getattr(pm, p.family).dist(**p.args, size=draws) for p in [priors.sigma, *priors.sds]]
-    sigma, *sds = pm.draw(scales, random_seed=rng, mode="FAST_COMPILE")
+    with pytensor.config.change_flags(cxx=""):
+        sigma, *sds = pm.draw(scales, random_seed=rng, mode="FAST_COMPILE")
     if priors.decov:
         trace = q * (rng.gamma(decov.shape, size=draws) * decov.scale * sigma) ** 2
         sds = np.sqrt(trace * rng.dirichlet([decov.concentration] * q, size=draws).T)
