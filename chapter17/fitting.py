@@ -47,7 +47,7 @@ def fit(
     seed : int, optional
         Fixes the draws and all that follows from them, on any number of cores.
     target_accept : float, optional
-        Closer to 1 gives smaller steps, and fewer divergences. The default is 0.9, or 0.95 for a
+        Closer to 1 gives smaller steps, and fewer divergences. The default is 0.9, or 0.98 for a
         model with correlations.
     cores : int
         How many chains run at once. More than one pays off only with thousands of groups.
@@ -59,7 +59,7 @@ def fit(
     """
     design, priors = _prepare(model, covariance, draws, chains)
     if target_accept is None:
-        target_accept = 0.95 if len(design.varying_names) > 1 else 0.9
+        target_accept = 0.98 if len(design.varying_names) > 1 else 0.9
     settings = Settings(draws, chains, tune, target_accept, cores)
     rng = np.random.default_rng(seed)
     with Progress("Sampling") as progress:
