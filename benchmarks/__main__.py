@@ -1,6 +1,7 @@
 """Run the benchmark, or some of its parts, and print Markdown tables as the results come."""
 
 import argparse
+import os
 import sys
 import tempfile
 import time
@@ -27,8 +28,8 @@ def main() -> None:
     parser.add_argument("--smoke", action="store_true", help="few draws: only to see that it runs")
     parser.add_argument("--no-r", action="store_true", help="leave out rstanarm")
     options = parser.parse_args()
-    if sys.platform != "linux":
-        parser.error("the benchmark needs Linux, to pin processes to cores and read their memory")
+    if sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2:
+        parser.error("the benchmark needs two cores, and Linux to pin processes to them")
     start, failed = time.perf_counter(), []
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(Path(scratch), smoke=options.smoke, use_r=not options.no_r)

@@ -12,6 +12,7 @@ MEMORY_GOAL_MB = 2000
 
 def fits(bench: Bench) -> None:
     """The lecture's two hierarchical models, by each tool."""
+    in_r = {model: bench.rstanarm(model, bench.long_draws) for model in GOALS}
     for model, (over_rstanarm, over_bambi) in GOALS.items():
         columns = "tool", "cache", "seconds", "least ESS", "ESS a second", "divergences"
         table(f"Varying {model}, 4 x {bench.long_draws:,} draws", *columns)
@@ -21,7 +22,7 @@ def fits(bench: Bench) -> None:
                 arguments = {"sampler": sampler, "model": model, "draws": bench.long_draws}
                 (warm[sampler],) = bench.job("lecture_fit", f"{sampler}-{model}", **arguments)
                 _fit_row(label, state, warm[sampler])
-        rstanarm = bench.rstanarm(model, bench.long_draws)
+        rstanarm = in_r[model].result()
         if rstanarm:
             _fit_row("rstanarm", "precompiled", rstanarm)
 
@@ -60,7 +61,8 @@ def refits(bench: Bench) -> None:
     """Refits and cross-validation, which should compile nothing."""
     columns = "model", "work", "seconds", "functions compiled or loaded", "verdict"
     table(f"Refits, 4 x {bench.default_draws:,} draws", *columns)
-    folds = {}
+    sizes, folds = (bench.default_draws, bench.long_draws), {}
+    in_r = {(model, draws): bench.rstanarm(model, draws) for model in GOALS for draws in sizes}
     for model in GOALS:
         results = bench.job("refits", bench.warm, model=model, draws=bench.default_draws)
         for later, result in enumerate(results):
@@ -70,12 +72,11 @@ def refits(bench: Bench) -> None:
                 folds[model] = result["seconds"]
 
     table("One rstanarm fit's time, over that of 10-fold cross-validation", *GOAL_COLUMNS)
-    for model, seconds in folds.items():
-        for draws in sorted({bench.long_draws, bench.default_draws}):
-            rstanarm = bench.rstanarm(model, draws)
-            took = f" ({number(rstanarm['seconds'])} s)" if rstanarm else ""
-            ratio = rstanarm["seconds"] / seconds if rstanarm else None
-            ratio_row(f"{model}, rstanarm at 4 x {draws:,}{took}", ratio, 3)
+    for (model, draws), running in in_r.items():
+        rstanarm = running.result()
+        took = f" ({number(rstanarm['seconds'])} s)" if rstanarm else ""
+        ratio = rstanarm["seconds"] / folds[model] if rstanarm else None
+        ratio_row(f"{model}, rstanarm at 4 x {draws:,}{took}", ratio, 3)
 
 
 def scaling(bench: Bench) -> None:
@@ -103,7 +104,7 @@ def calls(bench: Bench) -> None:
     table("Imports, with Python's start", "statement", "seconds")
     for statement in ("import bambi", "import chapter17"):
         row(f"`{statement}`", bench.seconds("-c", statement, cache=bench.warm))
-    for groups, rows in [(25, 8), (60, 10) if bench.smoke else (500, 20)]:
+    for groups, rows in [(25, 8), (60, 10) if bench.smoke else (500, 10)]:
         title = f"{groups} groups, {groups * rows:,} rows, 4 x {bench.default_draws:,} draws"
         table(title, "call", "seconds", "peak MB", "convergence warnings")
         arguments = {"groups": groups, "rows": rows, "draws": bench.default_draws}
@@ -121,6 +122,6 @@ def make(bench: Bench) -> None:
         seconds = bench.seconds(*command, "handouts", course, cache="make", cores=2)
         row(state, seconds)
     table("Goal for `make`, warm cache", *GOAL_COLUMNS)
-    rstanarm = bench.rstanarm("slopes", bench.long_draws)
+    rstanarm = bench.rstanarm("slopes", bench.long_draws).result()
     ratio = rstanarm["seconds"] / seconds if rstanarm else None
     ratio_row("one rstanarm slopes fit's time, over that of `make`", ratio, 2)

@@ -2,12 +2,15 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
-from functools import cached_property, partial
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -22,45 +25,39 @@ class Bench:
         self.scratch, self.smoke = scratch, smoke
         self.long_draws, self.default_draws = (50, 50) if smoke else (5000, 1000)
         self.rstanarm_version = _rstanarm_version() if use_r else None
-        self._rstanarm: dict[tuple[str, int], Result] = {}
+        self._rstanarm: dict[tuple[str, int], Future[Result | None]] = {}
+        self._r_queue = ThreadPoolExecutor(1)
+        self.cores = sorted(os.sched_getaffinity(0))
 
-    def lines(self, command: list, cache: str, cores: int = 1) -> Iterator[str]:
+    def lines(self, command: list, cache: str, cores: list[int]) -> Iterator[str]:
         """A command's output, line by line. A ``cache`` is cold the first time that it is named."""
+        flags = os.environ.get("PYTENSOR_FLAGS", "")
         environment = os.environ | {
-            "PYTENSOR_FLAGS": f"base_compiledir={self.scratch / cache / 'pytensor'}",
+            "PYTENSOR_FLAGS": f"{flags},base_compiledir={self.scratch / cache / 'pytensor'}",
             "NUMBA_CACHE_DIR": str(self.scratch / cache / "numba"),
             "OPENBLAS_NUM_THREADS": "1",
             "CHAPTER17_PROGRESS": "0",
         }
-        log = self.scratch / "stderr.txt"
-        with (
-            log.open("w") as errors,
-            subprocess.Popen(
-                [str(word) for word in command],
-                cwd=ROOT,
-                env=environment,
-                stdout=subprocess.PIPE,
-                stderr=errors,
-                text=True,
-                preexec_fn=partial(
-                    os.sched_setaffinity, 0, sorted(os.sched_getaffinity(0))[:cores]
-                ),
-            ) as process,
-        ):
-            yield from process.stdout or ()
-        if process.returncode:
-            raise ChildProcessError(f"{' '.join(map(str, command))} failed:\n{log.read_text()}")
+        pinned = ["taskset", "--cpu-list", ",".join(map(str, cores)), *map(str, command)]
+        with tempfile.TemporaryFile("w+") as log:
+            with subprocess.Popen(
+                pinned, cwd=ROOT, env=environment, stdout=subprocess.PIPE, stderr=log, text=True
+            ) as process:
+                yield from process.stdout or ()
+            if process.returncode:
+                log.seek(0)
+                raise ChildProcessError(f"{shlex.join(pinned)} failed:\n{log.read()}")
 
     def seconds(self, *arguments: Any, cache: str, cores: int = 1) -> float:
         """The wall time of a whole Python process."""
         start = time.perf_counter()
-        list(self.lines([sys.executable, *arguments], cache, cores))
+        list(self.lines([sys.executable, *arguments], cache, self.cores[:cores]))
         return time.perf_counter() - start
 
     def job(self, name: str, cache: str, **arguments: Any) -> Iterator[Result]:
         """The results of one function of `jobs`."""
         command = [sys.executable, "-m", "benchmarks.jobs", name, json.dumps(arguments)]
-        return map(json.loads, self.lines(command, cache))
+        return map(json.loads, self.lines(command, cache, self.cores[:1]))
 
     @cached_property
     def warm(self) -> str:
@@ -68,12 +65,18 @@ class Bench:
         list(self.job("warm_up", "warm"))
         return "warm"
 
-    def rstanarm(self, model: str, draws: int) -> Result | None:
-        """One rstanarm fit, made once a run. None without R."""
-        if self.rstanarm_version and (model, draws) not in self._rstanarm:
+    def rstanarm(self, model: str, draws: int) -> Future[Result | None]:
+        """One rstanarm fit, made once a run, on a core of its own. It gives None without R."""
+
+        def fit() -> Result | None:
+            if not self.rstanarm_version:
+                return None
             command = ["Rscript", "benchmarks/rstanarm.R", model, draws]
-            (self._rstanarm[model, draws],) = map(json.loads, self.lines(command, "R"))
-        return self._rstanarm.get((model, draws))
+            return json.loads("".join(self.lines(command, "R", self.cores[-1:])))
+
+        if (model, draws) not in self._rstanarm:
+            self._rstanarm[model, draws] = self._r_queue.submit(fit)
+        return self._rstanarm[model, draws]
 
 
 def _rstanarm_version() -> str | None:

@@ -16,7 +16,7 @@ def describe_machine(bench: Bench) -> None:
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e9
     libraries = [f"{name} {version(name)}" for name in ("bambi", "pymc", "nutpie", "numba")]
     libraries += [f"rstanarm {bench.rstanarm_version}" if bench.rstanarm_version else "no rstanarm"]
-    print(f"{processor}, {len(os.sched_getaffinity(0))} cores, {memory:.0f} GB.")
+    print(f"{processor}, {len(bench.cores)} cores, {memory:.0f} GB.")
     print(f"Python {platform.python_version()}, {', '.join(libraries)}.")
     if bench.smoke:
         print("This is a smoke test with few draws. Its figures mean nothing.")

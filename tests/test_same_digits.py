@@ -20,8 +20,9 @@ for cores, seed in zip(sys.argv[1::2], sys.argv[2::2]):
 
 def digests(cache, *runs, threads):
     """A hash of every draw for each (cores, seed), from a new process."""
+    flags = os.environ.get("PYTENSOR_FLAGS", "")
     environment = os.environ | {
-        "PYTENSOR_FLAGS": f"base_compiledir={cache / 'pytensor'}",
+        "PYTENSOR_FLAGS": f"{flags},base_compiledir={cache / 'pytensor'}",
         "NUMBA_CACHE_DIR": str(cache / "numba"),
         "OPENBLAS_NUM_THREADS": str(threads),
         "CHAPTER17_PROGRESS": "0",

@@ -219,11 +219,12 @@ def score_distances(result, folds):
     return (result[["mae", "mae_scaled", "within_50", "within_95"]] - expected) / error
 
 
-@pytest.mark.parametrize("name", ["running_slopes", "voices"])
-def test_prediction_summary_follows_its_definition(name):
+@pytest.mark.parametrize("name", FITTED_IN_R)
+def test_prediction_summary_follows_its_definition_and_is_rstanarms(name):
     fit = fitted(name)
     fold = fit.predict(seed=1).to_numpy(), fit.design.y
     assert_agree(score_distances(fit.prediction_summary(), [fold]))
+    assert_agree(score_distances(published("rstanarm", name)["mean"], [fold]))
 
 
 def first_groups(case, count):
