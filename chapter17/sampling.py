@@ -133,6 +133,7 @@ def sample(
         model,
         **asdict(settings),
         seed=int(rng.integers(2**63)),
+        adaptation="draw_diag",  # gradients alone understate the long tail of a small sd
         blocking=False,
         return_raw_trace=True,  # nutpie's own conversion takes as long as a short run
         progress_bar=False,
