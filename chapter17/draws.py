@@ -13,6 +13,7 @@ from .design import Design, Rows
 from .limits import check_count, check_prediction_size, chunks
 from .naming import as_dataset, notation
 from .priors import Priors
+from .threads import one_thread
 
 
 @dataclass(frozen=True)
@@ -132,6 +133,7 @@ class Draws:
         root, names = self._parameters.root, self.design.varying_names
         return self._array(root @ root.mT, coefficient=names, other=names)
 
+    @one_thread
     def variance_shares(self) -> xr.Dataset:
         """Where the variance around the global line comes from, draw by draw.
 
@@ -159,6 +161,7 @@ class Draws:
         arrays = p.beta, p.sigma, p.effects, p.sds(), p.correlations()
         return as_dataset(self.design, *map(self._by_chain, arrays))
 
+    @one_thread
     def _simulate(
         self, table: pd.DataFrame | None, seed: int | None, population: bool, noise: bool
     ) -> xr.DataArray:
@@ -181,6 +184,7 @@ class Draws:
                 values[batch] += p.sigma[:, None] * for_noise.standard_normal((len(p), len(rows)))
         return self._array(values, row=np.arange(len(rows))).rename(self.design.response)
 
+    @one_thread
     def _own_coefficients(self, p: Parameters) -> np.ndarray:
         own = p.effects[:, np.unique(self.design.rows.group)]
         own += (p.beta @ self.design.common_as_varying())[:, None]

@@ -18,8 +18,10 @@ from .runs import run
 from .sampling import Settings
 from .scope import check_scope
 from .theta import draw_from_prior
+from .threads import one_thread
 
 
+@one_thread
 def fit(
     model: bmb.Model,
     covariance: Decov | None = None,
@@ -69,6 +71,7 @@ def fit(
     return Fit(model, design, priors, parameters, chains, later, "posterior", result, settings)
 
 
+@one_thread
 def prior_predictive(
     model: bmb.Model, covariance: Decov | None = None, draws: int = 1000, seed: int | None = None
 ) -> Draws:

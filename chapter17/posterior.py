@@ -19,6 +19,7 @@ from .progress import Progress
 from .runs import Run, run
 from .sampling import Settings
 from .scores import leave_one_out, prediction_scores
+from .threads import one_thread
 
 REFIT_DRAWS = 1000  # a chain, where that is enough: a refit only has to give a mean
 
@@ -40,6 +41,7 @@ class Fit(Draws):
         arrays = [variable.values for variable in self._dataset().values()]
         return diagnose(arrays, self._run.statistics.diverging.values)
 
+    @one_thread
     def prediction_summary(self) -> pd.Series:
         """How close the predictions are to the rows that the model was fitted on.
 
@@ -49,6 +51,7 @@ class Fit(Draws):
         """
         return prediction_scores(self._parameters, self.design.rows, self.design.y)
 
+    @one_thread
     def cross_validate(self, k: int = 10, group: str | None = None, seed: int = 0) -> pd.Series:
         """`prediction_summary` on held-out whole groups, averaged over ``k`` folds.
 
@@ -105,6 +108,7 @@ class Fit(Draws):
     def _loos(self) -> dict[tuple[str, str | None], ELPDDataLOO]:
         return {}
 
+    @one_thread
     def _leave_one_out(self, by: str, group: str | None) -> ELPDDataLOO:
         numbers = np.arange(len(self.design.y))
         unit, labels = self._units(group) if by == "group" else (numbers, numbers)

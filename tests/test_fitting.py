@@ -5,6 +5,7 @@ import bambi as bmb
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import chapter17 as ch
 from chapter17 import convergence, limits, sampling
@@ -181,6 +182,22 @@ def test_other_data_prior_values_and_folds_compile_nothing(running, table):
     fit.cross_validate(k=2)
     assert sampling.compile_density.cache_info().misses == compiled
     assert len(sampling.log_density(fit._run.regression).func.signatures) == 1
+
+
+@pytest.mark.filterwarnings("ignore::chapter17.ConvergenceWarning")
+def test_a_wide_model_gives_the_same_digits_on_any_number_of_blas_threads():
+    rng = np.random.default_rng(0)
+    wide = pd.DataFrame(rng.normal(size=(16_000, 26))).add_prefix("x")
+    model = bmb.Model(
+        f"x0 ~ {' + '.join(wide.columns[1:])} + (x1 | g)", wide.assign(g=wide.index // 40)
+    )
+    results = []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            before = threadpool_info()
+            results.append(ch.fit(model, draws=10, tune=10, chains=1, seed=1).predict())
+            assert threadpool_info() == before
+    assert results[0].equals(results[1])
 
 
 def test_short_chains_get_advice_at_the_callers_line(table):
