@@ -3,7 +3,8 @@
 import numpy as np
 
 from .design import Rows
-from .marginal import surprise
+from .limits import chunks
+from .marginal import compiled, surprise
 from .regression import Regression, split_by_group
 
 LOG_2PI = np.log(2 * np.pi)
@@ -24,29 +25,16 @@ class HeldOut:
         self, sigma: np.ndarray, root: np.ndarray, chosen: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """From each row's residual and leverage, as in least squares."""
-        groups, group = np.unique(self.group[chosen], return_inverse=True)
-        varying, columns = self.varying[chosen].T, self.columns[chosen].T
-        q, m = len(varying), len(columns)
+        columns = [self.varying[chosen], self.columns[chosen], 0 * self.varying[chosen]]
+        rows, group = np.hstack(columns).T.copy(), self.group[chosen].astype(np.uint32)
         held_out, kept_in = np.empty((len(chosen), len(sigma))), np.zeros(len(chosen))
-        for batch in self.regression.batches(len(sigma), 2 * len(chosen) * (m + q)):
-            scale, t = sigma[batch, None], root[batch]
-            solved = self.regression.solve(sigma[batch], t).of_groups(groups)
-            gain = np.einsum("skc,scrj->skrj", t @ t.mT, solved.design)
-            # Each row of `spread` is one independent source of error in a group's effects.
-            spread = np.einsum("scd,scrj->sdrj", t, solved.design)
-            between = np.einsum("sdc,scrj->sdrj", solved.solver, solved.between, optimize=True)
-            sources = np.concatenate([between, spread, solved.whitener], axis=1)
-            errors = np.zeros((len(t), m + 2 * q, len(chosen)))
-            errors[:, :m], errors[:, m : m + q] = solved.solver @ columns, t.mT @ varying
-            for k in range(q):
-                own_line = np.einsum("srj,scrj->scj", gain[:, k], sources)
-                errors -= own_line.take(group, axis=2) * varying[k]
-            residual = (errors[:, m - 1] / scale) ** 2
-            leverage = _squares(errors[:, : m - 1]) / scale**2 + _squares(errors[:, m:])
-            constant = LOG_2PI + 2 * np.log(scale)
-            left = 1 - leverage
-            held_out[:, batch] = -0.5 * (constant - np.log(left) + residual / left).T
-            inside = np.exp(-0.5 * (constant + residual / (1 + leverage))) / np.sqrt(1 + leverage)
+        for batch in chunks(len(sigma), 8 * len(chosen)):
+            solutions = self.regression.solve_each(sigma[batch], root[batch])
+            found = [_row_errors(*solution, rows, group) for solution in solutions]
+            squared, leverage = np.stack(found, axis=1)
+            constant, left = LOG_2PI + 2 * np.log(sigma[batch, None]), 1 - leverage
+            held_out[:, batch] = -0.5 * (constant - np.log(left) + squared / left).T
+            inside = np.exp(-0.5 * (constant + squared / (1 + leverage))) / np.sqrt(1 + leverage)
             kept_in += inside.sum(0) / len(sigma)
         return held_out, np.log(np.maximum(kept_in, np.finfo(float).tiny))
 
@@ -74,8 +62,53 @@ class HeldOut:
         return held_out, log_mean_exp(held_out)
 
 
-def _squares(values: np.ndarray) -> np.ndarray:
-    return np.einsum("scr,scr->sr", values, values)
+@compiled
+def _row_errors(
+    sigma: float,
+    root: np.ndarray,
+    white: np.ndarray,
+    solver: np.ndarray,
+    rows: np.ndarray,
+    group: np.ndarray,
+) -> np.ndarray:
+    """Each row's squared residual, and the variance of its fitted value, both over sigma^2.
+
+    ``rows`` holds ``[z x y 0]``, indexed (column, row) to match the whitened blocks.
+    """
+    q, m, count = len(root), len(solver), len(group)
+    # What is left of each row once its group's own line is taken off.
+    gain, left = np.zeros((q, count)), rows.copy()
+    for a in range(q):
+        for b in range(q):
+            covariance = 0.0
+            for k in range(q):
+                covariance += root[a, k] * root[b, k]
+            for r in range(q):
+                for i in range(count):
+                    gain[r, i] += rows[a, i] * covariance * white[b, r, group[i]]
+    for column in range(len(rows)):
+        for r in range(q):
+            for i in range(count):
+                left[column, i] -= gain[r, i] * white[column, r, group[i]]
+    # Independent errors: from the effects' prior, from beta, and from the group's noise. The
+    # solver's last row gives the residual instead.
+    result, error = np.zeros((2, count)), np.empty(count)
+    for source in range(len(rows)):
+        error.fill(0.0)
+        for column in range(len(rows)):
+            if source < q:
+                weight = root[column, source] if column < q else 0.0
+            elif source < q + m:
+                weight = solver[source - q, column - q] / sigma if q <= column <= source else 0.0
+            else:
+                weight = 1.0 if column == source else 0.0
+            if weight != 0:
+                for i in range(count):
+                    error[i] += weight * left[column, i]
+        target = 0 if source == q + m - 1 else 1
+        for i in range(count):
+            result[target, i] += error[i] ** 2
+    return result
 
 
 def log_mean_exp(values: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Given the variance parameters, the model is a Normal regression. This solves it exactly."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -83,14 +84,18 @@ class Regression:
         """Runs of draws that are small enough to solve at once."""
         return chunks(draws, 2 * self.blocks.size + self.within.size + extra_cost)
 
-    def solve(self, sigma: np.ndarray, root: np.ndarray) -> Solution:
-        """Condition on each value of theta."""
-        q, m = root.shape[-1], len(self.within)
+    def solve_each(self, sigma: np.ndarray, root: np.ndarray) -> Iterator[tuple]:
+        """For each theta: its sigma and root, the whitened blocks ``[R B I]``, and the solver."""
+        q = len(self.basis)
         identity = np.broadcast_to(np.eye(q)[:, :, None], (q, q, self.groups))
         blocks = np.ascontiguousarray(np.concatenate([self.blocks, identity]))
-        white, solver = np.empty((len(sigma), *blocks.shape)), np.empty((len(sigma), m, m))
-        for s, theta in enumerate(zip(sigma, np.ascontiguousarray(root), strict=True)):
-            _, _, white[s], solver[s] = condition(*theta, blocks, self.within, self.prior_mean)
+        for theta in zip(sigma, np.ascontiguousarray(root), strict=True):
+            yield *theta, *condition(*theta, blocks, self.within, self.prior_mean)[2:]
+
+    def solve(self, sigma: np.ndarray, root: np.ndarray) -> Solution:
+        """`solve_each`, stacked."""
+        q, m = len(self.basis), len(self.within)
+        *_, white, solver = map(np.array, zip(*self.solve_each(sigma, root), strict=True))
         return Solution(white[:, :q], white[:, q : q + m], white[:, q + m :], solver)
 
     def draw(
