@@ -30,7 +30,7 @@ class HeldOut:
         held_out, kept_in = np.empty((len(chosen), len(sigma))), np.zeros(len(chosen))
         for batch in chunks(len(sigma), 8 * len(chosen)):
             solutions = self.regression.solve_each(sigma[batch], root[batch])
-            found = [_row_errors(*solution, rows, group) for solution in solutions]
+            found = [_row_errors(rows, group, *solution) for solution in solutions]
             squared, leverage = np.stack(found, axis=1)
             constant, left = LOG_2PI + 2 * np.log(sigma[batch, None]), 1 - leverage
             held_out[:, batch] = -0.5 * (constant - np.log(left) + squared / left).T
@@ -64,12 +64,12 @@ class HeldOut:
 
 @compiled
 def _row_errors(
+    rows: np.ndarray,
+    group: np.ndarray,
     sigma: float,
     root: np.ndarray,
     white: np.ndarray,
     solver: np.ndarray,
-    rows: np.ndarray,
-    group: np.ndarray,
 ) -> np.ndarray:
     """Each row's squared residual, and the variance of its fitted value, both over sigma^2.
 
