@@ -8,7 +8,7 @@ import pandas as pd
 from .cases import HERE
 from .exact import QUANTILES
 
-# The suite makes some 7,000 comparisons. With errors from 100 batches, a correct sampler passes
+# The suite makes some 8,000 comparisons. With errors from 100 batches, a correct sampler passes
 # all of them at this distance about 98 times in 100, even if they were independent.
 LIMIT = 5
 BATCHES = 100
