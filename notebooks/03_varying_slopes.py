@@ -142,13 +142,12 @@ plots.correlations(rhos=(-0.9, 0, 0.9))
 # | total $= 2 (\tau \sigma_y)^2$ | Gamma(`shape`, `scale`) on $\tau$ | $\tau$ is Exp(1) |
 #
 # In the formula, `(age | runner)` lets the slope of age vary by runner. The varying intercept is
-# implied, just as the global one is. This posterior has an awkward shape, so we raise
-# `target_accept`, which makes the sampler take smaller steps.
+# implied, just as the global one is.
 
 # %%
 model = bmb.Model("net ~ age + (age | runner)", running, priors=priors)
 covariance = ch.Decov(regularization=1, concentration=1, shape=1, scale=1)
-fit = ch.fit(model, covariance, draws=5000, seed=SEED, target_accept=0.99)
+fit = ch.fit(model, covariance, draws=5000, seed=SEED)
 fit.summary().round(2)
 
 # %% [markdown]

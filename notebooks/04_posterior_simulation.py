@@ -45,7 +45,7 @@ priors = {
     "sigma": bmb.Prior("Exponential", lam=0.072),
 }
 model = bmb.Model("net ~ age + (age | runner)", running, priors=priors)
-fit = ch.fit(model, ch.Decov(), draws=5000, seed=SEED, target_accept=0.99)
+fit = ch.fit(model, ch.Decov(), draws=5000, seed=SEED)
 
 # %% [markdown]
 # The draws are in `fit.idata.posterior`, under Bambi's names. One draw is a complete set of
@@ -109,7 +109,7 @@ traces = az.plot_trace(
 #   tend to fall on opposite sides of the centre.
 # - A **divergence** is a step at which the sampler lost its way in a sharply curved region. Even a
 #   few can mean that it is missing part of the posterior. The first remedy is smaller steps, which
-#   we asked for with a `target_accept` close to 1.
+#   you ask for by giving `ch.fit` a `target_accept` closer to 1.
 
 # %%
 table = az.summary(fit.idata, [*names, "runner_corr"], round_to="none")

@@ -60,9 +60,9 @@ priors = {
 
 
 # %%
-def fitted(formula, priors, covariance=None, draws=5000, **options):
+def fitted(formula, priors, covariance=None, draws=5000):
     model = bmb.Model(formula, running, priors=priors)
-    return ch.fit(model, covariance, draws=draws, seed=SEED, **options)
+    return ch.fit(model, covariance, draws=draws, seed=SEED)
 
 
 pooled = fitted("net ~ age", weak)
@@ -72,12 +72,7 @@ unpooled = fitted(
     draws=1000,
 )
 intercepts = fitted("net ~ age + (1 | runner)", priors, ch.Decov())
-slopes = fitted(
-    "net ~ age + (age | runner)",
-    priors,
-    ch.Decov(),
-    target_accept=0.99,
-)
+slopes = fitted("net ~ age + (age | runner)", priors, ch.Decov())
 fits = {
     "Complete pooling": pooled,
     "No pooling": unpooled,
