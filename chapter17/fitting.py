@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import bambi as bmb
 import numpy as np
+from joblib import cpu_count
 
 from .convergence import warn
 from .design import Design
@@ -31,7 +32,7 @@ def fit(
     chains: int = 4,
     tune: int = 400,
     target_accept: float | None = None,
-    cores: int = 1,
+    cores: int | None = None,
 ) -> Fit:
     """Simulate the posterior of a Normal model with at most one grouping factor.
 
@@ -51,8 +52,9 @@ def fit(
     target_accept : float, optional
         Closer to 1 gives smaller steps, and fewer divergences. The default is 0.9, or 0.98 for a
         model with correlations.
-    cores : int
-        How many chains run at once. More than one pays off only with thousands of groups.
+    cores : int, optional
+        How many chains run at once. The default is all cores from 1,000 group effects on, and
+        one below that, where more would be no faster.
 
     Examples
     --------
@@ -62,6 +64,8 @@ def fit(
     design, priors = _prepare(model, covariance, draws, chains)
     if target_accept is None:
         target_accept = 0.98 if len(design.varying_names) > 1 else 0.9
+    if cores is None:
+        cores = cpu_count() if len(design.levels) * len(design.varying_names) >= 1000 else 1
     settings = Settings(draws, chains, tune, target_accept, cores)
     rng = np.random.default_rng(seed)
     with Progress("Sampling") as progress:

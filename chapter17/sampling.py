@@ -88,7 +88,9 @@ def compile_density(form: theta.Form) -> Callable:
         (position,), density = model.value_vars, model.logp()
         inputs, outputs = [values, frame, *data, position], [density, pt.grad(density, position)]
         function = pm.compile(inputs, outputs, mode="NUMBA", on_unused_input="ignore")
-    return function.vm.jit_fn
+    density = function.vm.jit_fn
+    density.targetoptions["nogil"] = True  # or chains on several cores would only take turns
+    return density
 
 
 def log_density(regression: Regression) -> Callable[[np.ndarray], tuple[float, np.ndarray]]:
