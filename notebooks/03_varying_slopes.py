@@ -232,7 +232,7 @@ shares = pd.DataFrame(
 shares.round(2)
 
 # %% [markdown]
-# In the first row, plugging in the mean variances gives $\pi_0 = 0.97$, while the posterior mean of
+# In the first row, plugging in the mean variances puts $\pi_0$ near 0.97, but the posterior mean of
 # $\pi_0$ is only 0.64. They differ because a few draws with a large $\sigma_0$ dominate the mean of
 # $\sigma_0^2$. Both seem to say that intercepts matter most, although we have just seen the slopes
 # do nearly all the work.
