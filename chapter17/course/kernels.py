@@ -29,7 +29,8 @@ ENVIRONMENT = {
     "VECLIB_MAXIMUM_THREADS": "1",
     "PYTHONHASHSEED": "0",
     # Numba does the work. A g++ would change PyTensor's graphs, and fail without Python's headers.
-    "PYTENSOR_FLAGS": f"{os.environ.get('PYTENSOR_FLAGS', '')},cxx=",
+    # With fast math, Bambi's own fit would give other digits on a cold cache than on a warm one.
+    "PYTENSOR_FLAGS": f"{os.environ.get('PYTENSOR_FLAGS', '')},cxx=,numba__fastmath=False",
     "MPLBACKEND": "module://matplotlib_inline.backend_inline",
 }
 
