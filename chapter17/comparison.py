@@ -22,13 +22,7 @@ def compare(fits: dict[str, Fit], by: str = "row", group: str | None = None) -> 
     for name, fit in fits.items():
         if not isinstance(fit, Fit):
             raise TypeError(f"{name!r} is a {type(fit).__name__}, not the result of ch.fit.")
-        if not np.array_equal(fit.design.y, first.design.y):
-            sizes = [f"{len(f.design.y)} rows of {f.design.response}" for f in (first, fit)]
-            raise ValueError(
-                f"{first_name!r} and {name!r} were fitted on different rows or responses "
-                f"({sizes[0]}, and {sizes[1]}), so their ELPDs cannot be compared. Fit both on "
-                "one table, in one order, after dropping every row that either would drop."
-            )
+        first.design.require_same_rows(fit.design, [first_name, name])
         if by == "group" and not np.array_equal(fit._units(group)[0], first._units(group)[0]):
             raise ValueError(f"{first_name!r} and {name!r} put the rows into different groups.")
     loos = {name: fit.loo(by, group) for name, fit in fits.items()}

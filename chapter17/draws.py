@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from zlib import crc32
 
 import bambi as bmb
 import numpy as np
@@ -10,9 +9,10 @@ import pandas as pd
 import xarray as xr
 
 from .design import Design, Rows
-from .limits import check_count, check_prediction_size, chunks
+from .limits import check_count, check_prediction_size, check_size, chunks
 from .naming import as_dataset, notation
 from .priors import Priors
+from .streams import row_streams, stream
 from .threads import one_thread
 
 
@@ -74,7 +74,7 @@ class Draws:
 
     def __repr__(self) -> str:
         size = f"{self._chains} x {len(self._parameters) // self._chains:,}"
-        return f"<{size} {self._kind} draws of {self.model.formula.main}>"
+        return f"<{size} {self._kind} draws of {self.design.formula}>"
 
     @property
     def priors(self) -> pd.DataFrame:
@@ -106,8 +106,8 @@ class Draws:
     def predict(self, rows: pd.DataFrame | None = None, seed: int | None = None) -> xr.DataArray:
         """Predictive draws (chain, draw, row) for new rows, or for the fitted ones.
 
-        Each unseen group gets its own effects from N(0, Sigma), which its rows share. Without a
-        ``seed``, the same rows give the same draws again, and other rows independent ones.
+        Each unseen group gets its own effects from N(0, Sigma), which its rows share. A row's
+        draws are the same in every call, whatever rows stand beside it, unless ``seed`` differs.
 
         Examples
         --------
@@ -122,7 +122,10 @@ class Draws:
         return self._simulate(rows, seed, population, noise=False)
 
     def coefficients(self) -> xr.DataArray:
-        """Each group's own coefficients, beta + b_j, indexed (chain, draw, group, coefficient)."""
+        """Each group's own line, indexed (chain, draw, group, coefficient).
+
+        That is beta + b_j, plus what the group's own values of group-level predictors add.
+        """
         self._need_groups()
         values = self._own_coefficients(self._parameters)
         return self._array(values, group=self.design.groups, coefficient=self.design.varying_names)
@@ -158,7 +161,13 @@ class Draws:
 
     def _dataset(self) -> xr.Dataset:
         p = self._parameters
-        arrays = p.beta, p.sigma, p.effects, p.sds(), p.correlations()
+        # Bambi expects effects for its levels with no rows too. They keep their prior.
+        effects, levels = p.effects, len(self.design.levels)
+        if levels > len(self.design.groups):
+            check_size(groups=levels, varying=effects.shape[-1], draws=len(p))
+            effects = p.new_effects(levels, stream(self._seed, "levels"))
+            effects[:, self.design.level_places] = p.effects
+        arrays = p.beta, p.sigma, effects, p.sds(), p.correlations()
         return as_dataset(self.design, *map(self._by_chain, arrays))
 
     @one_thread
@@ -169,26 +178,23 @@ class Draws:
         if population:
             rows = replace(rows, varying=rows.varying[:, :0])
         check_prediction_size(len(rows), len(self._parameters))
-        parts = [rows.common.tobytes(), rows.group.tobytes(), str(rows.unseen).encode()]
-        rng = np.random.default_rng([self._seed, *map(crc32, parts)] if seed is None else seed)
-        # Effects and noise have a stream each, so `expected` and `predict` meet the same groups.
-        for_effects, for_noise = rng.spawn(2)
-        unseen = len(rows.unseen)
-        values = np.empty((len(self._parameters), len(rows)))
-        for batch in chunks(len(values), len(rows) + self._parameters.effects[0].size):
-            p = self._parameters[batch]
-            if unseen:
-                p = replace(p, effects=np.hstack([p.effects, p.new_effects(unseen, for_effects)]))
-            values[batch] = p.mean(rows)
-            if noise:
-                values[batch] += p.sigma[:, None] * for_noise.standard_normal((len(p), len(rows)))
+        p, seed = self._parameters, self._seed if seed is None else seed
+        if rows.unseen:
+            unseen = [p.new_effects(1, stream(seed, label)) for label in rows.unseen]
+            p = replace(p, effects=np.hstack([p.effects, *unseen]))
+        values = np.empty((len(p), len(rows)), order="F")
+        for batch in chunks(len(p), len(rows)):
+            values[batch] = p[batch].mean(rows)
+        if noise:
+            labels = [*(self.design.groups or [""]), *rows.unseen]
+            for row, rng in enumerate(row_streams(seed, rows, labels)):
+                values[:, row] += p.sigma * rng.standard_normal(len(p))
         return self._array(values, row=np.arange(len(rows))).rename(self.design.response)
 
     @one_thread
     def _own_coefficients(self, p: Parameters) -> np.ndarray:
-        own = p.effects[:, np.unique(self.design.rows.group)]
-        own += (p.beta @ self.design.common_as_varying())[:, None]
-        return own
+        with_offset = np.column_stack([p.beta, np.ones(len(p))])
+        return p.effects + np.tensordot(with_offset, self.design.own_weights(), (1, 1))
 
     def _by_chain(self, values: np.ndarray) -> np.ndarray:
         return values.reshape(self._chains, len(values) // self._chains, *values.shape[1:])
@@ -200,4 +206,4 @@ class Draws:
 
     def _need_groups(self) -> None:
         if self.design.group is None:
-            raise ValueError(f"{self.model.formula.main!r} has no group term, so nothing varies.")
+            raise ValueError(f"{self.design.formula!r} has no group term, so nothing varies.")

@@ -65,11 +65,11 @@ def fit(
     if target_accept is None:
         target_accept = 0.98 if len(design.varying_names) > 1 else 0.9
     if cores is None:
-        cores = cpu_count() if len(design.levels) * len(design.varying_names) >= 1000 else 1
+        cores = cpu_count() if len(design.groups) * len(design.varying_names) >= 1000 else 1
     settings = Settings(draws, chains, tune, target_accept, cores)
     rng = np.random.default_rng(seed)
     with Progress("Sampling") as progress:
-        result = run(design.rows, design.y, priors, len(design.levels), settings, rng, progress)
+        result = run(design.rows, design.y, priors, len(design.groups), settings, rng, progress)
     warn(result.problems)
     parameters, later = result.parameters(rng), int(rng.integers(2**63))
     return Fit(model, design, priors, parameters, chains, later, "posterior", result, settings)
@@ -91,7 +91,7 @@ def prior_predictive(
     beta = priors.mean + rng.standard_normal((draws, len(priors.mean))) @ priors.root.T
     root = sigma[:, None, None] * (priors.basis @ root)
     parameters = Parameters(sigma, root, uncentre(beta, priors), np.empty(draws))
-    parameters = replace(parameters, effects=parameters.new_effects(len(design.levels), rng))
+    parameters = replace(parameters, effects=parameters.new_effects(len(design.groups), rng))
     return Draws(model, design, priors, parameters, 1, int(rng.integers(2**63)), "prior")
 
 
@@ -105,6 +105,6 @@ def _prepare(
     check_model(model)
     check_scope(model)
     design = Design(model)
-    sizes = len(design.levels), len(design.common_names), len(design.varying_names)
+    sizes = len(design.groups), len(design.common_names), len(design.varying_names)
     check_size(len(design.y), *sizes, draws * chains)
     return design, Priors(model, design, covariance)

@@ -1,10 +1,11 @@
 """Build a Bambi model from a user's table, refusing what would silently go wrong."""
 
+import calendar
 import math
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from difflib import get_close_matches
 
 import bambi as bmb
@@ -18,14 +19,17 @@ from .cells import is_number, strays
 from .design import require_column
 from .limits import check_size
 from .scope import check_finite
-from .syntax import parse
+from .syntax import brackets, components, is_declared_category, parse
+from .terms import Terms, computed_columns
 
 # Names that Bambi and ArviZ give to parameters and dimensions.
 _RESERVED = {"Intercept", "mu", "sigma", "chain", "draw", "sample", "__obs__"}
 _PRIOR_CLASSES = ["common", "group_specific"]
-_AS_CATEGORY = {"C", "S", "T"}
-# More labels than this that all start like 12 kg, $5 or 1:05:30 are taken for measurements.
-_MAX_BANDS = 12
+_FUNCTIONS = "C, S, T, I, center, scale, bs, poly, binary, offset, abs, log, exp"
+# Labels that start like 12 kg, $5, 1:05:30 or Jan-24 are measurements, but 18-25 and 65+ are bands.
+_MEASUREMENT = re.compile(rf"\W*\d|({'|'.join(calendar.month_abbr[1:])})[a-z]*\W+\d", re.IGNORECASE)
+_BAND = re.compile(r"(?P<low>[1-9]\d*|0) ?(-|\u2013|to) ?(?P<high>[1-9]\d*)|[<>]=? ?\d+|\d+\+")
+_DATE = re.compile(r"\d+([-./])\d+\1\d+|\d{4}-\d\d|[a-z]{3}\W+\d", re.IGNORECASE)
 
 
 def model(
@@ -71,16 +75,59 @@ def model(
     table = _drop_blanks(table, used)
     for name in used:
         table[name] = _settle(table[name], is_id=name in _group_columns(terms))
-    _check_width(terms, table)
+    table = table.astype(
+        dict.fromkeys(computed_columns(terms, table) - _group_columns(terms), float)
+    )
+    formula, table = _with_combined_factors(formula, table)
+    _check_width(parse(formula, table.columns), table)
+    _check_terms(formula, table)
+    return bmb.Model(formula, table, priors=dict(priors or {}))
+
+
+def _with_combined_factors(formula: str, table: pd.DataFrame) -> tuple[str, pd.DataFrame]:
+    """Give a factor such as ``school:pupil`` a column, unless every combination occurs.
+
+    Bambi would make a group, and a column of its dense matrix, for every pupil in every school.
+    """
+    for bracket in reversed(brackets(formula)):
+        factors = {term.factor.name: term.factor.components for term in bracket.terms}
+        if any(isinstance(part, Call) for parts in factors.values() for part in parts):
+            continue
+        texts, combined = [], False
+        for name, parts in factors.items():
+            columns = [part.name for part in parts]
+            present = table[columns].drop_duplicates().sort_values(columns).astype(str)
+            if len(present) < present.nunique().prod():
+                levels = present.agg(":".join, axis=1)
+                first, *others = (table[column].astype(str) for column in columns)
+                labels = first.str.cat(others, sep=":")
+                table = table.assign(**{name: pd.Categorical(labels, levels, ordered=True)})
+                columns, combined = [name], True
+            texts.append(":".join(map(_quoted, columns)))
+        if combined:
+            terms = " + ".join(f"({bracket.effects} | {text})" for text in texts)
+            formula = formula[: bracket.start] + terms + formula[bracket.stop :]
+    return formula, table
+
+
+def _quoted(name: object) -> str:
+    return str(name) if re.fullmatch(r"[^\W\d_]\w*", str(name)) else f"`{name}`"
+
+
+def _check_terms(formula: str, table: pd.DataFrame) -> None:
+    """Compute every term once, to name what fails before Bambi meets it."""
+    used = parse(formula, table.columns).var_names
     try:
-        return bmb.Model(formula, table, priors=dict(priors or {}))
+        terms = Terms(formula, table[[name for name in table if name in used]], {})
     except KeyError as error:
         raise ValueError(
             f"The formula calls {error}, which Bambi does not know. "
-            "It knows C, I, center, scale, log, exp and NumPy's functions, as in np.sqrt(x)."
+            f"It knows {_FUNCTIONS} and NumPy's functions, as in np.sqrt(x)."
         ) from error
     except (TypeError, AttributeError) as error:
         raise ValueError(f"Cannot compute the terms of {formula!r}: {error}") from error
+    for part in [[terms.response], terms.common, terms.offsets, *terms.varying.values()]:
+        terms.matrix(part)
 
 
 def check_model(model: bmb.Model) -> None:
@@ -99,19 +146,8 @@ def check_model(model: bmb.Model) -> None:
     _check_values(terms, model.data)
 
 
-def _parts(terms: list) -> Iterator[Variable | Call]:
-    """The columns and calls that terms are products of."""
-    for term in terms:
-        if not isinstance(term, Intercept):
-            yield from getattr(term, "components", [])
-
-
 def _group_columns(terms: Model) -> set[str]:
     return {name for term in terms.group_terms for name in term.factor.var_names}
-
-
-def _is_declared_category(part: Variable | Call) -> bool:
-    return isinstance(part, Call) and part.call.callee in _AS_CATEGORY
 
 
 def _columns_used(terms: Model, data: pd.DataFrame) -> list[str]:
@@ -160,6 +196,8 @@ def _check_names(terms: Model) -> None:
 def _check_prior_names(terms: Model, priors: Mapping[str, bmb.Prior]) -> None:
     names = [term.name for term in terms.terms] + ["sigma"]
     for name, prior in priors.items():
+        if name == "covariance" and name not in names:
+            raise ValueError("That prior goes to the fit: ch.fit(model, covariance=ch.Decov()).")
         if name not in [*names, "mu", *_PRIOR_CLASSES]:
             near = get_close_matches(str(name), names, n=1)
             hint = f"Did you mean {near[0]!r}? " if near else ""
@@ -174,7 +212,7 @@ def _plain(column: pd.Series) -> pd.Series:
         column = column.where(column.notna(), np.nan).infer_objects()
     if is_numeric_dtype(column):
         return column if isinstance(column.dtype, np.dtype) else column.astype(float)
-    if column.dtype == object or is_string_dtype(column.dtype):
+    if column.dtype.kind in "mM" or column.dtype == object or is_string_dtype(column.dtype):
         column = column.astype("str")
     blanks = [label for label in column.dropna().unique() if not str(label).strip()]
     return column.mask(column.isin(blanks)) if blanks else column
@@ -195,9 +233,9 @@ def _check_values(terms: Model, table: pd.DataFrame) -> None:
     for name in terms.response.var_names & set(table.columns):
         if not is_numeric_dtype(table[name]) and table[name].notna().any():
             _refuse_text(table[name], is_response=True)
-    predictors = _parts(terms.common_terms + [term.expr for term in terms.group_terms])
+    predictors = components(terms.common_terms + [term.expr for term in terms.group_terms])
     undeclared = {
-        n for part in predictors if not _is_declared_category(part) for n in part.var_names
+        n for part in predictors if not is_declared_category(part) for n in part.var_names
     }
     for name in sorted(undeclared & set(table.columns)):
         if _looks_like_quantity(table[name]):
@@ -214,25 +252,41 @@ def _looks_like_quantity(column: pd.Series) -> bool:
     ):
         return False
     labels = [label.strip() for label in _labels(column)]
-    if column.dtype.kind in "mM" or strays(labels) or (labels and all(map(is_number, labels))):
-        return True
-    return len(labels) > _MAX_BANDS and all(re.match(r"\W*\d", label) for label in labels)
+    return 2 * sum(map(_is_measurement, labels)) > len(labels)
+
+
+def _is_measurement(label: str) -> bool:
+    band = _BAND.fullmatch(label)
+    if band and (not band["low"] or int(band["low"]) < int(band["high"])):
+        return False
+    return bool(_MEASUREMENT.match(label))
 
 
 def _refuse_text(column: pd.Series, is_response: bool) -> None:
-    labels = _labels(column)
-    if others := [label for label in labels if not is_number(label.strip())]:
+    labels, cells = _labels(column), f"table[{column.name!r}]"
+    others = [label for label in labels if not is_number(label.strip())]
+    if not others:
+        cause = (
+            f"{_place(column, labels[0])}: its numbers are stored as text or as categories. "
+            f"Convert them, as in pd.to_numeric({cells})."
+        )
+    elif 2 * len(others) <= len(labels):
         cause = (
             f"{_place(column, others[0])}, which is not a plain number. Make it one, or mark it "
             f"as missing, as in ch.read_table(path, missing={others[:1]})."
         )
+    elif _DATE.search(others[0]):
+        cause = (
+            f"{_place(column, others[0])}, which is a date. Count the days from the first one: "
+            f"dates = pd.to_datetime({cells}, format=...), then (dates - dates.min()).dt.days."
+        )
     else:
         cause = (
-            f"{_place(column, labels[0])}: its numbers are stored as text or as categories. "
-            f"Convert them, as in pd.to_numeric(table[{column.name!r}])."
+            f"{_place(column, others[0])}, which is not a plain number. Take any unit off, as in "
+            f"pd.to_numeric({cells}.str.removesuffix('%'))."
         )
-    name = column.name if str(column.name).isidentifier() else f"`{column.name}`"
-    rule = "The response must be numbers." if is_response else f"For categories, write C({name})."
+    as_categories = f"For categories, write C({_quoted(column.name)})."
+    rule = "The response must be numbers." if is_response else as_categories
     raise ValueError(f"The column {cause} {rule}")
 
 
@@ -280,7 +334,9 @@ def _settle(column: pd.Series, is_id: bool) -> pd.Series:
             message = f"The column {_place(column, label)}, and also {first[key]!r}."
             warnings.warn(f"{message} They count as different labels.", stacklevel=3)
             break
-    return column.astype("category").cat.remove_unused_categories()
+    column = column.astype("category").cat.remove_unused_categories()
+    # Bambi sorts the levels unless they are ordered, and would lose a declared baseline.
+    return column if column.cat.categories.is_monotonic_increasing else column.cat.as_ordered()
 
 
 def _check_width(terms: Model, table: pd.DataFrame) -> None:
@@ -289,15 +345,18 @@ def _check_width(terms: Model, table: pd.DataFrame) -> None:
     def columns(part: Variable | Call) -> int:
         names = list(part.var_names & set(table.columns))
         text = isinstance(part, Variable) and not is_numeric_dtype(table[part.name])
-        if names and (text or _is_declared_category(part)):
+        if names and (text or is_declared_category(part)):
             levels = len(table[names].drop_duplicates())
             if levels == 1:
                 raise ValueError(f"{part.name!r} is constant. Take it out of the formula.")
             return levels - 1
+        if isinstance(part, Call) and part.call.callee in ("bs", "poly"):
+            settings = [*part.call.args[1:2], *map(part.call.kwargs.get, ["df", "degree"])]
+            return next((s.value for s in settings if type(getattr(s, "value", "")) is int), 1)
         return 1
 
     def width(term: Term | Intercept) -> int:
-        return math.prod(map(columns, _parts([term])))
+        return math.prod(map(columns, components([term])))
 
     common = sum(map(width, terms.common_terms))
     varying = sum(width(term.expr) for term in terms.group_terms)

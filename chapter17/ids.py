@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from decimal import Decimal, InvalidOperation
+from decimal import MAX_PREC, Context, Decimal, InvalidOperation
 
 import pandas as pd
 
@@ -17,6 +17,12 @@ def meaning(value: object) -> Hashable:
     return number if number.is_finite() else text
 
 
+def spelling(value: object) -> str:
+    """One text for all the ways to write an id."""
+    meant = meaning(value)
+    return str(meant.normalize(Context(MAX_PREC))) if isinstance(meant, Decimal) else str(meant)
+
+
 def match(values: pd.Series, known: Sequence) -> list:
     """Replace each value by the known level that it stands for; leave others as their meaning."""
     blank = values.isna() | (values.astype(str).str.strip() == "")
@@ -25,6 +31,8 @@ def match(values: pd.Series, known: Sequence) -> list:
             f"{values.name!r} is blank in the row with index {values.index[blank][0]}. "
             "Every row needs a value; give a new group any unused name."
         )
+    if values.dtype.kind in "mM":  # `model` keeps dates as text
+        values = values.astype(str)
     by_text = {str(level): level for level in known}
     by_meaning = defaultdict(list)
     for level in known:

@@ -7,6 +7,8 @@ MAX_GROUPS = 10_000
 # Bambi codes the groups as a dense rows x groups matrix, 8 bytes an entry.
 MAX_ROWS_TIMES_GROUPS = 200_000_000
 MAX_COMMON = 300
+# Bambi and the fit hold about ten copies of the common columns between them.
+MAX_ROWS_TIMES_COMMON = 20_000_000
 MAX_VARYING = 8
 # Any one array of draws, such as draws x rows: 2 GB.
 MAX_VALUES = 250_000_000
@@ -27,6 +29,7 @@ def check_size(
         ("groups", groups, MAX_GROUPS),
         ("rows x groups", rows * groups, MAX_ROWS_TIMES_GROUPS),
         ("common coefficients", common, MAX_COMMON),
+        ("rows x common coefficients", rows * common, MAX_ROWS_TIMES_COMMON),
         ("varying coefficients", varying, MAX_VARYING),
         ("draws x coefficients", draws * (common + groups * varying), MAX_VALUES),
     ]:

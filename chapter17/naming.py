@@ -1,12 +1,14 @@
 """The parameters' two sets of names: Bambi's, and the slides'."""
 
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from .design import Design, width
+from .design import Design
+from .terms import Term
 
 
 def notation(design: Design) -> pd.Series:
@@ -41,19 +43,29 @@ def as_dataset(
 
     def add(name: str, values: np.ndarray, labels: dict) -> None:
         shape = (*sigma.shape, *map(len, labels.values()))
-        variables[name] = (("chain", "draw", *labels), values.reshape(shape))
+        variables[name] = (("chain", "draw", *labels), values.reshape(shape).copy())
         coords.update(labels)
 
-    start = 0
-    for term in design.common_terms:
-        columns = slice(start, start := start + width(term.term))
-        add(term.name, beta[..., columns], term.coords)
+    for term, columns in _places(design.common_terms):
+        add(term.name, beta[..., columns], _levels(term, f"{term.name}_dim"))
     add("sigma", sigma, {})
-    start = 0
-    for term in design.varying_terms:
-        columns = slice(start, start := start + width(term.term.expr))
-        add(term.name, effects[..., columns], term.coords)
-        add(f"{term.name}_sigma", sds[..., columns], dict(list(term.coords.items())[1:]))
+    for term, columns in _places(design.varying_terms):
+        levels = _levels(term, f"{term.name.split('|')[0]}__expr_dim")
+        groups = {f"{design.group}__factor_dim": design.levels}
+        add(term.name, effects[..., columns], groups | levels)
+        add(f"{term.name}_sigma", sds[..., columns], levels)
     if pairs := [f"{a}, {b}" for a, b in combinations(design.varying_names, 2)]:
         add(f"{design.group}_corr", correlations, {f"{design.group}_corr_dim": pairs})
     return xr.Dataset(variables, coords, {"modeling_interface": "bambi"})
+
+
+def _places(terms: list[Term]) -> Iterator[tuple[Term, slice]]:
+    """Each term, and where its coefficients stand among those of all."""
+    start = 0
+    for term in terms:
+        yield term, slice(start, start + len(term.coefficients))
+        start += len(term.coefficients)
+
+
+def _levels(term: Term, dimension: str) -> dict[str, list]:
+    return {dimension: term.levels} if term.levels else {}

@@ -34,7 +34,7 @@ class Fit(Draws):
     @cached_property
     def idata(self) -> xr.DataTree:
         """The draws under Bambi's names, for ArviZ and for ``model.predict``."""
-        return super().idata.assign(sample_stats=xr.DataTree(self._run.statistics))
+        return super().idata.assign(sample_stats=xr.DataTree(self._run.statistics.copy(deep=True)))
 
     def diagnostics(self) -> pd.Series:
         """Divergences, and the largest R-hat and smallest bulk ESS over all parameters."""
@@ -133,7 +133,7 @@ class Fit(Draws):
     def _refit(self, kept: np.ndarray, progress: Progress) -> tuple[Run, np.random.Generator]:
         design, rng = self.design, np.random.default_rng([self._seed, *np.flatnonzero(~kept)])
         settings = replace(self._settings, draws=min(self._settings.draws, REFIT_DRAWS))
-        data = design.rows[kept], design.y[kept], self._priors, len(design.levels)
+        data = design.rows[kept], design.y[kept], self._priors, len(design.groups)
         refit = run(*data, settings, rng, progress)
         if refit.problems and settings != self._settings:
             progress.runs += 1
@@ -155,9 +155,8 @@ class Fit(Draws):
             )
         labels = design.row_groups
         if design.group is None:
-            table = self.model.data
-            require_column(table, name)
-            column = table[name][table[design.data.columns].notna().all(axis=1)]
+            require_column(design.table, name)
+            column = design.table[name]
             labels = np.array([str(value) for value in ids.match(column, column.unique())], object)
         unit, labels = pd.factorize(labels)
         if len(labels) < 2:

@@ -6,8 +6,9 @@ import bambi as bmb
 import numpy as np
 import pandas as pd
 
-from .design import Design, width
+from .design import Design
 from .scope import check_independent
+from .terms import Term
 from .user_priors import SdPrior, chosen_priors, group_sds, normal_prior, sd_priors
 
 WEAK = 2.5  # a default prior's sd, in sds of the response for each sd of a predictor
@@ -51,34 +52,32 @@ class Priors:
         if decov is not None and design.group is None:
             raise ValueError("The model has no group term, so leave out covariance=.")
         self.decov = decov
-        self._lines: dict[str, tuple[str, str, str]] = {}
+        self._lines: list[tuple[str, str, str, str]] = []
         chosen, y = chosen_priors(model), design.y - design.rows.offset
         self._read_coefficients(design, chosen, y, model.center_predictors)
         default = SdPrior("Exponential", {"lam": 1 / y.std(ddof=1)})
         self.sigma = sd_priors(chosen["sigma"], "sigma", 1)[0] if "sigma" in chosen else default
         self._describe("sigma", self.sigma, "sigma" in chosen)
         self._read_covariance(design, chosen, default)
-        self.table = pd.DataFrame.from_dict(
-            self._lines, "index", columns=["prior", "source", "note"]
-        )
-        self.table.index.name = "parameter"
+        columns = ["name", "prior", "source", "note"]
+        self.table = pd.DataFrame(self._lines, columns=columns).set_index("name")
 
-    def _describe(self, name: str, prior: object, is_chosen: bool, note: str = "") -> None:
-        self._lines[name] = (str(prior), "yours" if is_chosen else "default", note)
+    def _describe(self, name: str, prior: object, is_chosen: bool, *notes: str) -> None:
+        """Add a line to the table, under the name by which the user would set this prior."""
+        source = "yours" if is_chosen else "default"
+        self._lines.append((name, str(prior), source, ", ".join(filter(None, notes))))
 
     def _read_coefficients(self, design: Design, chosen: dict, y: np.ndarray, centre: bool) -> None:
         names, columns = design.common_names, design.rows.common
         self.mean, sd = np.hstack(
             [
-                normal_prior(chosen[term.name], term.name, width(term.term))
+                normal_prior(chosen[term.name], term.name, len(term.coefficients))
                 if term.name in chosen
-                else np.full((2, width(term.term)), np.nan)
+                else np.full((2, len(term.coefficients)), np.nan)
                 for term in design.common_terms
             ]
         )
-        centred = design.common_terms[0].kind == "intercept" and (
-            centre or "Intercept" not in chosen
-        )
+        centred = design.common_terms[0].is_intercept and (centre or "Intercept" not in chosen)
         self.centre = _centre(columns) if centred else np.zeros(len(names))
         self.root, automatic = np.diag(sd), np.isnan(sd)
         if automatic.any():
@@ -89,17 +88,17 @@ class Priors:
             self.mean[automatic] = basis @ (columns @ basis).mean(0) * y.mean()
             spread = np.linalg.norm(y - columns @ self.mean[automatic]) / np.sqrt(len(y) - 1)
             self.root[np.ix_(automatic, automatic)] = WEAK * spread * basis
-        for k, name in enumerate(names):
+        for k, (name, which) in enumerate(_names(design.common_terms)):
             mean = self.mean[k] if not automatic[k] or not centred or k == 0 else 0
             prior = f"Normal(mu={mean:.4g}, sigma={np.linalg.norm(self.root[k]):.4g})"
             where = "at the predictors' means" if k == 0 and self.centre.any() else ""
-            self._describe(name, prior, not automatic[k], where)
+            self._describe(name, prior, not automatic[k], which, where)
 
     def _read_covariance(self, design: Design, chosen: dict, default: SdPrior) -> None:
         names, columns = design.varying_names, design.rows.varying
         own: list[SdPrior | None] = []
         for term in design.varying_terms:
-            size = width(term.term.expr)
+            size = len(term.coefficients)
             if term.name in chosen and self.decov:
                 raise ValueError(
                     f"{term.name!r} has a prior, and so does Sigma through covariance=Decov(). "
@@ -113,12 +112,12 @@ class Priors:
         self.basis, self.sds = np.eye(len(names)), []
         if not names:
             return
-        has_intercept = design.varying_terms[0].kind == "intercept"
+        has_intercept = design.varying_terms[0].is_intercept
         centre = _centre(columns) if has_intercept else np.zeros(len(names))
         standardising = _standardising(columns - centre, [f"{n}|{design.group}" for n in names])
         if self.decov:
             values = ", ".join(f"{value:g}" for value in astuple(self.decov))
-            self._describe(f"Sigma|{design.group}", f"Decov({values})", True)
+            self._describe("covariance", f"Decov({values})", True, f"Sigma of {design.group}")
             return
         # A user's prior speaks of a raw coefficient. The others may use a better origin and unit.
         if own[0] is None:
@@ -129,11 +128,17 @@ class Priors:
             typical = np.sqrt(np.mean((columns @ self.basis) ** 2, axis=0))
             self.basis /= np.where([prior is None for prior in own], typical, 1)
         self.sds = [prior or default for prior in own]
-        for k, name in enumerate(names):
-            where = "" if own[k] or len(names) == 1 == has_intercept else "on standardised columns"
-            self._describe(f"{name}|{design.group} sd", self.sds[k], bool(own[k]), where)
+        is_plain_intercept = has_intercept and len(names) == 1
+        for k, (name, which) in enumerate(_names(design.varying_terms)):
+            where = "" if own[k] or is_plain_intercept else "on standardised columns"
+            self._describe(name, f"Normal(mu=0, sigma={self.sds[k]})", bool(own[k]), which, where)
         if len(names) > 1:
-            self._describe(f"{design.group} correlation", "LKJ(1)", False)
+            self._describe("covariance", "LKJ(1)", False, f"correlations within {design.group}")
+
+
+def _names(terms: list[Term]) -> list[tuple[str, str]]:
+    """For each coefficient, its term's name, and its own if the term has several."""
+    return [(t.name, name if t.levels else "") for t in terms for name in t.coefficients]
 
 
 def _centre(columns: np.ndarray) -> np.ndarray:

@@ -3,16 +3,17 @@
 from typing import NoReturn
 
 import bambi as bmb
-import formulae as fm
 import numpy as np
-from formulae import expr
-from formulae.parser import Parser
-from formulae.scanner import Scanner
+
+from .syntax import brackets
 
 
 def refuse(what: str) -> NoReturn:
     """Raise the error for a valid Bambi model that the helper cannot fit."""
-    raise ValueError(f"ch.fit cannot fit {what}. Use Bambi's own model.fit() for this model.")
+    raise ValueError(
+        f"ch.fit cannot fit {what}. Use Bambi's own model.fit() for this model, but note that it "
+        "takes the effects in a term such as (x | g) to be uncorrelated."
+    )
 
 
 def check_scope(model: bmb.Model) -> None:
@@ -43,27 +44,19 @@ def _check_group_terms(model: bmb.Model) -> None:
         refuse(f"more than one grouping factor ({', '.join(factors)})")
     for name, factor in factors.items():
         for part in factor.components:
-            if isinstance(part, fm.terms.Call) and part.call.callee != "C":
+            if not any(part.name in (column, f"C({column})") for column in part.var_names):
                 refuse(f"groups that the formula computes ({name}); store them in a column")
-        # Bambi gives (1|g) + (0 + x|g) the same terms as (x|g), so only the text can tell.
-        if len(terms) > 1 and _count_bars(Parser(Scanner(model.formula.main).scan()).parse()) > 1:
+        if len(terms) > 1 and len(brackets(model.formula.main)) > 1:
             refuse(
                 f"separate terms for {name}, which mean independent effects; "
                 f"one term, as in (1 + x | {name}), gives correlated ones"
             )
 
 
-def _count_bars(node: object) -> int:
-    if isinstance(node, expr.Grouping):
-        return _count_bars(node.expression)
-    if isinstance(node, expr.Binary):
-        return (node.operator.kind == "PIPE") + _count_bars(node.left) + _count_bars(node.right)
-    return 0
-
-
 def check_finite(columns: np.ndarray, names: list[str], row_labels: np.ndarray) -> None:
     """Name the first column and row that hold a blank or an infinite value."""
-    for row, column in np.argwhere(~np.isfinite(columns))[:1]:
+    if not np.isfinite(columns).all():
+        row, column = np.argwhere(~np.isfinite(columns))[0]
         raise ValueError(
             f"{names[column]!r} is {columns[row, column]} in the row with index {row_labels[row]}. "
             "Every value that the model uses must be a finite number."

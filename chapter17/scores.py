@@ -58,7 +58,8 @@ def leave_one_out(
     # k is noisy, and blind to the weights' size. So refit whenever they pile up on few draws, and
     # never when they are nearly equal.
     suspect = ~(pareto_k <= good_k) | (useful_share < 0.05)
-    if (units := np.flatnonzero(suspect & (useful_share < 0.9))).size:
+    refitted = suspect & (useful_share < 0.9)
+    if (units := np.flatnonzero(refitted)).size:
         elpd[units] = list(map(bridge, densities(units)[0], refit(units)))
 
     def labelled(values: np.ndarray) -> xr.DataArray:
@@ -74,7 +75,7 @@ def leave_one_out(
         warning=False,
         good_k=good_k,
         elpd_i=labelled(elpd),
-        pareto_k=labelled(np.where(suspect, 0, pareto_k)),
+        pareto_k=labelled(np.where(refitted, 0, pareto_k)),
         influence_pareto_k=labelled(pareto_k),
     )
 
@@ -84,8 +85,9 @@ def _reweight(held_out: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]
     lowest = held_out.min(1)
     weights = np.exp(lowest[:, None] - held_out)
     useful_share = weights.mean(1) ** 2 / (weights**2).mean(1)
-    elpd, pareto_k = lowest - np.log(weights.mean(1)), np.zeros(len(held_out))
+    elpd, pareto_k = lowest - np.log(weights.mean(1)), np.full(len(held_out), np.nan)
     # In large data nearly every row has equal weights, where smoothing is slow and does nothing.
+    # Their k is not estimated.
     if (uneven := useful_share < 0.999).any():
         smooth, pareto_k[uneven] = array_stats.psislw(held_out[uneven])
         elpd[uneven] = log_mean_exp(smooth + held_out[uneven]) - log_mean_exp(smooth)

@@ -1,14 +1,15 @@
 """Parse a formula to its end, and refuse one that would not mean what it says."""
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import pairwise
 
 from formulae import model_description
 from formulae.parser import ParseError, Parser
 from formulae.resolver import ResolverError
 from formulae.scanner import ScanError, Scanner
-from formulae.terms import Model
+from formulae.terms import Call, Model, Variable
 from formulae.terms.call_resolver import CallResolverError
 from formulae.token import Token
 
@@ -28,6 +29,21 @@ _HINTS = {
     "||": "For independent effects write (1 | g) + (0 + x | g) and use Bambi's own model.fit().",
 }
 _EXAMPLE = "A formula looks like y ~ x + (x | g), with the group term in brackets."
+
+
+@dataclass(frozen=True)
+class Bracket:
+    """A group term as it was typed, such as ``(x | school/pupil)``, and where it stands."""
+
+    start: int
+    stop: int
+    effects: str
+    factors: str
+
+    @property
+    def terms(self) -> list:
+        """One term for each pair of an effect and a factor."""
+        return model_description(f"({self.effects} | {self.factors})").group_terms
 
 
 def parse(formula: str, columns: Iterable[Hashable]) -> Model:
@@ -67,10 +83,56 @@ def parse(formula: str, columns: Iterable[Hashable]) -> Model:
     return terms
 
 
+def brackets(formula: str) -> list[Bracket]:
+    """Find the group terms in the text of a formula that `parse` accepts.
+
+    The library gives ``(1 | g) + (0 + x | g)`` the same terms as ``(x | g)``, so only the text can
+    tell which effects are correlated.
+    """
+    found, opened, bars, position = [], [], {}, 0
+    for token in Scanner(formula).scan(add_intercept=False):
+        place = formula.index(token.lexeme, position)
+        position = place + len(token.lexeme)
+        if token.kind == "LEFT_PAREN":
+            opened.append(place)
+        elif token.kind == "PIPE":
+            bars[opened[-1]] = place
+        elif token.kind == "RIGHT_PAREN" and (start := opened.pop()) in bars:
+            effects, factors = formula[start + 1 : bars[start]], formula[bars[start] + 1 : place]
+            found.append(Bracket(start, position, effects.strip(), factors.strip()))
+    return found
+
+
+def without_group_terms(formula: str) -> str:
+    """The formula of complete pooling, with the other terms as they were typed."""
+    for bracket in reversed(brackets(formula)):
+        before, after = formula[: bracket.start].rstrip(), formula[bracket.stop :]
+        formula = (before[:-1].rstrip() if before.endswith("+") else f"{before} 1") + after
+    return formula
+
+
+def components(terms: Iterable) -> Iterator[Variable | Call]:
+    """The columns and calls that terms are products of."""
+    for term in terms:
+        yield from getattr(term, "components", [])
+
+
+def is_declared_category(component: Variable | Call) -> bool:
+    """Whether this is a call such as ``C(x)``, which makes categories of any column."""
+    return isinstance(component, Call) and component.call.callee in ("C", "S", "T")
+
+
+def crossed_columns(name: str, columns: Iterable[Hashable]) -> list[str]:
+    """The columns that a column such as ``school:pupil`` combines, or else that column alone."""
+    parts = name.split(":")
+    return parts if set(parts) <= set(columns) else [name]
+
+
 def _require_backticks(bare: str, columns: Iterable[Hashable]) -> None:
     """Refuse a name such as km/h in the open, where it would be read as km nested in h."""
     for name in sorted(map(str, columns), key=len, reverse=True):
         awkward = any(map(str.isalpha, name)) and not _PLAIN_NAME.fullmatch(name)
+        awkward &= crossed_columns(name, columns) == [name]
         if awkward and re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.])", bare):
             raise ValueError(
                 f"In a formula, the column name {name!r} must stand between backticks: `{name}`. "

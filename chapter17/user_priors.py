@@ -37,23 +37,13 @@ def chosen_priors(model: bmb.Model) -> dict[str, Any]:
         flat = [name for name, prior in _all_priors(model).items() if "Flat" in str(prior)]
         if flat:
             refuse(f"the flat priors that auto_scale=False gives to {', '.join(flat)}")
-    chosen = {n: p for n, p in _all_priors(model).items() if not getattr(p, "auto_scale", False)}
-    if model._added_priors and model.auto_scale:
-        # set_priors marks Bambi's automatic priors as the user's too, so build them again to know
-        # them. Twice, because the intercepts' depend on which slopes had a prior from the start.
-        chosen = _not_automatic(model, chosen, {})
-        slopes = set(model.parameters["mu"].common_terms) - set(model._added_priors["priors"] or {})
-        chosen = _not_automatic(model, chosen, {n: chosen[n] for n in slopes & set(chosen)})
-    return chosen
-
-
-def _not_automatic(model: bmb.Model, priors: dict[str, Any], given: dict[str, Any]) -> dict:
-    functions = model.parameters["mu"].design.env._namespaces[-1]
-    twin = bmb.Model(
-        model.formula, model.data, priors=given, dropna=model.dropna, extra_namespace=functions
-    )
-    automatic = {name: str(prior) for name, prior in _all_priors(twin).items() if name not in given}
-    return {name: prior for name, prior in priors.items() if str(prior) != automatic.get(name)}
+    priors = _all_priors(model)
+    if model._added_priors and not set(priors) <= set(model._added_priors["priors"] or {}):
+        raise ValueError(
+            "After set_priors, Bambi cannot tell your priors from its automatic ones. "
+            "Build the model again, and give all of yours as priors={...}."
+        )
+    return {name: p for name, p in priors.items() if not getattr(p, "auto_scale", False)}
 
 
 def _all_priors(model: bmb.Model) -> dict[str, Any]:

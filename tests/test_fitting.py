@@ -92,12 +92,42 @@ def test_variance_shares_follow_their_definitions(intercepts_fit, slopes_fit):
 
 
 @pytest.mark.parametrize(
-    "formula", ["y ~ x + (x | g)", "y ~ x + (I(x - 5) | g)", "y ~ f + (0 + f | g)", "y ~ (x | g)"]
+    "formula",
+    [
+        "y ~ x + (x | g)",
+        "y ~ x + (I(x - 5) | g)",
+        "y ~ f + (0 + f | g)",
+        "y ~ (x | g)",
+        "y ~ h + (1 | g)",
+        "y ~ x * h + (x | g)",
+        "y ~ x * C(h) + offset(h) + (x | g)",
+        "y ~ f * h + (f | g)",
+        "y ~ I(x - h) + h + (x | g)",
+        "y ~ x + h + xh + (x | g)",
+    ],
 )
 def test_a_groups_coefficients_give_its_line(table, formula):
-    fit = ch.fit(bmb.Model(formula, table), seed=1).thin(20)
+    fit = ch.fit(bmb.Model(formula, table.assign(xh=table.x * table.h)), seed=1).thin(20)
     own = fit.coefficients().sel(group=list(fit.design.row_groups))
     np.testing.assert_allclose((own * fit.design.rows.varying).sum("coefficient"), fit.expected())
+
+
+def test_a_group_of_one_row_has_the_slope_of_its_group_level_predictor(table):
+    table = table[(table.g > 1) | ~table.g.duplicated()]
+    fit = ch.fit(bmb.Model("y ~ x * h + z + (x | g)", table.assign(x=table.x + 2000)), seed=1)
+    assert fit.design.group_level == ["h"]
+    for g in (0, 1, 5):
+        line = fit.expected(pd.DataFrame({"x": [0, 1], "z": 0, "h": g % 2, "g": g}))
+        own = fit.coefficients().sel(group=str(g))
+        np.testing.assert_allclose(own[..., 0], line[..., 0], rtol=1e-6)
+        np.testing.assert_allclose(own[..., 1], line[..., 1] - line[..., 0], atol=1e-6)
+
+
+def test_a_predictor_that_varies_within_groups_is_no_part_of_their_lines(table):
+    pairs = table.groupby("g").head(2)  # a line passes through any two values of z
+    fit = ch.fit(bmb.Model("y ~ x + z + (x | g)", pairs), seed=1)
+    draws = fit.idata.posterior
+    np.testing.assert_allclose(fit.coefficients()[..., 1], draws["x"] + draws["x|g"])
 
 
 def test_known_variances_run_from_complete_pooling_to_least_squares(table):
@@ -126,7 +156,7 @@ def test_known_variances_run_from_complete_pooling_to_least_squares(table):
     ],
 )
 def test_a_model_out_of_scope_is_sent_to_bambi(table, formula, options, cause):
-    with pytest.raises(ValueError, match=rf"{cause}.*model\.fit\(\)"):
+    with pytest.raises(ValueError, match=rf"{cause}.*model\.fit\(\).*uncorrelated"):
         ch.fit(bmb.Model(formula, table, **options))
 
 

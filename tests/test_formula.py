@@ -6,7 +6,9 @@ import pandas as pd
 import pytest
 
 from chapter17 import formula, limits
+from chapter17.design import Design
 from chapter17.formula import check_model, model
+from chapter17.syntax import without_group_terms
 from chapter17.tables import read_table
 
 INTERCEPTS = "y ~ x + (1 | g)"
@@ -69,6 +71,7 @@ def test_formula_that_bambi_would_read_in_part_is_refused(build, table, text, me
         ("y ~ knid + (1|g)", "Did you mean 'kind'?"),
         ("y ~ center(knid)", "Did you mean 'kind'?"),
         ("y ~ factor(g)", "calls 'factor'"),
+        ("y ~ ns(x)", "bs, poly"),
         ("y ~ log(kind)", "Cannot compute"),
         ("y ~ I(x / 10)", "Compute it as a new column"),
         ("y ~ `km/h`", "rename(columns={'km/h': 'km_h_value'})"),
@@ -125,16 +128,59 @@ def test_question_mark_among_numbers_is_located(build, table, column):
         build(INTERCEPTS, dirty)
 
 
-@pytest.mark.parametrize("spell", ["{}", "{} kg", "${}", "1:{}:00", "2024-01-{}"])
-def test_quantity_stored_as_text_is_not_taken_for_categories(build, table, spell):
-    table["x"] = [spell.format(n) for n in range(1, 25)]
+@pytest.mark.parametrize("distinct", [3, 24])
+@pytest.mark.parametrize(
+    "spell", ["{}", "{} kg", "${}", "{}%", "1:{}:00", "2024-01-{}", "2024-{:02}", "Mar {}"]
+)
+def test_quantity_stored_as_text_is_not_taken_for_categories(build, table, spell, distinct):
+    table["x"] = [spell.format(1 + n % distinct) for n in range(24)]
     with pytest.raises(ValueError, match=r"'x' holds .* write C\(x\)"):
         build(INTERCEPTS, table)
 
 
-def test_dates_are_refused(table):
-    with pytest.raises(ValueError, match="'x' holds '2024-01-01"):
-        model(INTERCEPTS, table.assign(x=pd.date_range("2024", periods=24)))
+@pytest.mark.parametrize("kind", [pd.Timestamp, pd.Timestamp.date, str])
+def test_dates_are_categories_only_on_request(table, kind):
+    table["x"] = [kind(day) for day in pd.date_range("2024", periods=3).repeat(8)]
+    with pytest.raises(ValueError, match=r"'x' holds '2024-01-01.*a date.*dt\.days.*C\(x\)"):
+        model(INTERCEPTS, table)
+    for text in ("y ~ C(x)", "y ~ (1 | x)"):
+        design = Design(model(text, table))
+        np.testing.assert_array_equal(design.new_rows(table[7:9]).common, design.rows.common[7:9])
+        np.testing.assert_array_equal(design.new_rows(table[7:9]).group, design.rows.group[7:9])
+
+
+def test_the_first_declared_level_is_the_baseline(table):
+    table["kind"] = pd.Categorical(table.kind, list("cab"))
+    assert Design(model("y ~ kind", table)).common_names == ["Intercept", "kind[a]", "kind[b]"]
+
+
+@pytest.mark.parametrize("text", ["y ~ log(x)", "log(x) ~ y", "y ~ (log(x) | g)"])
+def test_a_term_that_is_not_finite_is_located(table, text):
+    with pytest.raises(ValueError, match=r"'log\(x\)' is -inf in the row with index 4"):
+        model(text, with_cell(table.assign(x=table.x.abs()), "x", 0))
+
+
+def test_only_the_combinations_that_occur_are_groups():
+    pupil = np.arange(660) // 3
+    table = pd.DataFrame({"y": np.sin(np.arange(660)), "school": pupil // 2, "pupil": pupil})
+    design = Design(model("y ~ (1 | school:pupil)", table))
+    assert design.group == "school:pupil"
+    assert design.levels == [f"{k // 2}:{k}" for k in range(220)]
+    new = design.new_rows(pd.DataFrame({"school": [5, 5], "pupil": [11, 12]}))
+    assert list(new.group) == [11, 220]
+
+
+@pytest.mark.parametrize(
+    ("text", "pooled"),
+    [
+        ("y ~ x + (x | g)", "y ~ x"),
+        ("y~(1|g)", "y~ 1"),
+        ("y ~ (I(x - 5) | C(g)) + `a (b|c)` + (1 | h)", "y ~ 1 + `a (b|c)`"),
+        ("y ~ 0 + x + (0 + x | g) + z", "y ~ 0 + x + z"),
+    ],
+)
+def test_group_terms_are_taken_out_of_the_text(text, pooled):
+    assert without_group_terms(text) == pooled
 
 
 @pytest.mark.parametrize(
@@ -217,6 +263,9 @@ def test_ids_that_reading_merged_are_refused(tmp_path):
         ("y ~ (1 | g)", 100_000, 5_000, "rows x groups"),
         ("y ~ C(g)", 5_000, 1_000, "common"),
         ("y ~ C(g):C(h)", 5_000, 30, "common"),
+        ("y ~ C(g)", 200_000, 300, "rows x common"),
+        ("y ~ bs(g, df=5000)", 200_000, 9000, "common"),
+        ("y ~ poly(g, 5000)", 200_000, 9000, "common"),
         ("y ~ (C(h) | g)", 100, 20, "varying"),
     ],
 )

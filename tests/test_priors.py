@@ -1,5 +1,7 @@
 """A prior that the user set is honoured, or refused by name."""
 
+from functools import partial
+
 import bambi as bmb
 import numpy as np
 import pytest
@@ -75,14 +77,32 @@ def test_each_level_of_a_category_can_have_its_own_prior():
     np.testing.assert_allclose(fit.summary()["median"][1:6], [1, 2, 3, 4, 5], atol=0.001)
 
 
-@pytest.mark.parametrize("at_first", [{}, {"age": Prior("Normal", mu=2.5, sigma=1)}])
-def test_set_priors_does_not_turn_automatic_priors_into_the_users(running, at_first):
-    later = {"sigma": Prior("Exponential", lam=0.5)}
-    model = bmb.Model(SLOPES, running, priors=at_first)
-    model.set_priors(later)
-    at_once = bmb.Model(SLOPES, running, priors=at_first | later)
-    found, expected = (ch.prior_predictive(m, ch.Decov(), 1).priors for m in (model, at_once))
-    assert found.equals(expected)
+@pytest.mark.parametrize("name", ["age", "sigma"])
+def test_set_priors_never_passes_automatic_priors_off_as_the_users(running, name):
+    model = bmb.Model(SLOPES, running, priors={"age": Prior("Normal", mu=2.5, sigma=1)})
+    model.set_priors({name: Prior("Normal" if name == "age" else "HalfNormal", sigma=2)})
+    with pytest.raises(ValueError, match=r"After set_priors.*priors="):
+        ch.fit(model)
+
+
+def test_set_priors_is_honoured_if_it_names_them_all(running):
+    priors = {"Intercept": Prior("Normal", mu=9, sigma=2), "sigma": Prior("HalfNormal", sigma=2)}
+    model = bmb.Model("net ~ 1", running)
+    model.set_priors(priors)
+    at_once = ch.prior_predictive(bmb.Model("net ~ 1", running, priors=priors))
+    assert ch.prior_predictive(model).priors.equals(at_once.priors)
+
+
+def test_the_table_of_priors_can_be_typed_back_in():
+    songs, formula = ch.load("spotify"), "danceability ~ valence + genre + (valence | artist)"
+    table = ch.prior_predictive(ch.model(formula, songs)).priors.drop("covariance")
+    families = {name: partial(Prior, name) for name in ("Normal", "Exponential")}
+    typed = {name: eval(text, families) for name, text in table.prior.items()}
+    again = ch.prior_predictive(ch.model(formula, songs, typed)).priors.drop("covariance")
+    assert list(again.index) == list(table.index)
+    assert set(again.source) == {"yours"}
+    with pytest.raises(ValueError, match=r"covariance=ch\.Decov"):
+        ch.model(formula, songs, {"covariance": ch.Decov()})
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import chapter17 as ch
-from chapter17.scores import bridge
+from chapter17.scores import bridge, leave_one_out
 
 
 def test_the_prediction_summary_is_that_of_the_predictive_draws(intercepts_fit, running):
@@ -58,8 +58,24 @@ def test_groups_too_large_to_exponentiate_still_get_weights():
 )
 def test_fits_of_different_rows_are_not_compared(running, pooled_fit, change):
     other = ch.fit(bmb.Model("net ~ age", change(running)), seed=1)
-    with pytest.raises(ValueError, match="different rows or responses"):
+    with pytest.raises(ValueError, match="different rows or values of net"):
         ch.compare({"a": pooled_fit, "b": other})
+
+
+def test_fits_of_different_responses_are_not_told_to_drop_rows(running, pooled_fit):
+    logged = ch.fit(bmb.Model("log(net) ~ age", running), seed=1)
+    with pytest.raises(ValueError, match=r"different responses, net and log\(net\)") as error:
+        ch.compare({"a": pooled_fit, "b": logged})
+    assert "drop" not in str(error.value)
+
+
+def test_k_is_zero_only_for_a_unit_that_was_refitted():
+    # A heavy tail, but of weights that are nearly equal; and weights that are all but equal.
+    heavy = np.random.default_rng(0).pareto(1 / 1.2, 4000)
+    held_out = -np.log1p(np.array([3 * heavy / heavy.max(), 1e-9 * heavy / heavy.max()]))
+    loo = leave_one_out(lambda units: (held_out[units], 0), pytest.fail, [0, 1], "row", 4000)
+    assert loo.pareto_k[0] == loo.influence_pareto_k[0] > 0.7
+    assert np.isnan(loo.pareto_k[1])
 
 
 def test_fits_with_different_groups_are_not_compared_by_group(running, intercepts_fit):

@@ -158,7 +158,7 @@ def _estimates(fit: "Draws", scene: Scene) -> Estimates:
     pooled = curves.flat(thinned.coefficients().sel(group=scene.groups)).mean(axis=0)
     covariance = curves.flat(thinned.covariance()).mean(axis=0)
     beta = thinned.summary()["median"].to_numpy()[: len(design.common_names)]
-    centre = beta @ design.common_as_varying()
+    centre = beta @ design.own_weights()[:, :-1].mean(axis=0)
     columns = design.rows.varying.copy()
     if design.varying_names[0] == "Intercept":
         move = np.eye(len(centre))

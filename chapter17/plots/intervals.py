@@ -101,7 +101,7 @@ def coefficient_label(fit: "Draws", name: str) -> str:
         label = f"Slope: {response} per unit of {axis_label(fit.model.data, name)}"
     else:
         label = f"Coefficient of {name}: {response}"
-    has_global = fit.design.common_as_varying()[:, fit.design.varying_names.index(name)].any()
+    has_global = fit.design.own_weights()[..., fit.design.varying_names.index(name)].any()
     return label if has_global else f"{label}, less the global one"
 
 

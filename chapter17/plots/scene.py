@@ -32,10 +32,10 @@ def response_label(fit: "Draws") -> str:
 
 def grouping(design: Design) -> str | None:
     """The grouping factor: the group term's, or the one that gives each level an intercept."""
-    first = design.common_terms[0].term
-    if design.group or first.kind != "categoric" or "Intercept" in design.common_names:
+    first = design.common_terms[0]
+    if design.group or first.source.kind != "categoric":
         return design.group
-    return next(name for name in design.predictors if name in first.var_names)
+    return next(name for name in design.predictors if name in first.columns)
 
 
 def kind(design: Design, group: str | None) -> str:
@@ -65,10 +65,10 @@ def named(
 
 def main_predictor(designs: Sequence[Design], group: str | None) -> str | None:
     """The first predictor in the formula with a varying slope, or else the first of all."""
-    varying = [term.term.expr for design in designs for term in design.varying_terms]
-    common = [term.term for design in designs for term in design.common_terms]
+    varying = [term for design in designs for term in design.varying_terms]
+    common = [term for design in designs for term in design.common_terms]
     columns = [name for design in designs for name in design.predictors if name != group]
-    return next((name for t in varying + common for name in columns if name in t.var_names), None)
+    return next((name for t in varying + common for name in columns if name in t.columns), None)
 
 
 def find_groups(asked: Sequence, known: Sequence[str]) -> list[str]:
