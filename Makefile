@@ -9,7 +9,7 @@ export UV_SYSTEM_CERTS ?= 1
 export OPENBLAS_NUM_THREADS ?= 1
 
 .PHONY: handouts test lab help setup pdf solutions sync refresh lint audit unit nbval \
-	lock upgrade seeds calibrate benchmark
+	lock upgrade seeds calibrate hard-data benchmark
 .NOTPARALLEL:
 
 handouts: $(READY) ## Set up, run the notebooks and write handouts/*.html (the default)
@@ -22,7 +22,7 @@ lab: $(READY) ## Open the notebooks in JupyterLab
 		--LabApp.news_url=None --LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile
 
 setup: $(READY) ## Only create .venv
 
@@ -65,6 +65,9 @@ seeds: $(READY) ## Run the checked numbers on 20 other seeds
 
 calibrate: $(READY) ## Run the full simulation-based calibration
 	$(BIN)/python -m tests.calibration
+
+hard-data: $(READY) ## Hold the fit to quadrature on 240 data sets that the model does not describe
+	$(BIN)/python -m tests.hard_fits
 
 benchmark: $(READY) ## Time the fits beside plain Bambi and rstanarm
 	$(BIN)/python -m benchmarks

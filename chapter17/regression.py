@@ -61,10 +61,11 @@ class Regression:
         self.within = leftover.T @ leftover
         size = np.sqrt(np.diag(self.within))
         self.within[np.abs(self.within) < 1e-13 * np.outer(size, size)] = 0  # rounding error
-        self._check_noise(leftover, y, rows.group)
+        noise = self._scatter_within(leftover, y, rows.group)
+        self.noise_levels = np.log(noise / np.r_[1, np.sqrt(np.mean(varying**2, axis=0))])
 
-    def _check_noise(self, leftover: np.ndarray, y: np.ndarray, group: np.ndarray) -> None:
-        """Refuse a perfect fit with rows to spare: its density grows for ever as sigma_y -> 0."""
+    def _scatter_within(self, leftover: np.ndarray, y: np.ndarray, group: np.ndarray) -> float:
+        """The residual sd by least squares. At 0, the density grows for ever as sigma_y -> 0."""
         weights, _, rank, _ = np.linalg.lstsq(leftover[:, :-1], leftover[:, -1])
         spare = len(y) - rank - np.minimum(np.bincount(group), len(self.basis)).sum()
         noise = np.std(leftover[:, -1] - leftover[:, :-1] @ weights)
@@ -73,6 +74,7 @@ class Regression:
                 "The predictors and groups give the response exactly, so there is no noise to "
                 "estimate. Is it computed from them, or constant within each group?"
             )
+        return noise * np.sqrt(len(y) / spare) if spare > 0 else np.std(y) / 10
 
     def columns(self, rows: Rows, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Z and [X y] for any rows, in this regression's coordinates."""

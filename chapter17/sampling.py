@@ -2,7 +2,7 @@
 
 import ctypes
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
@@ -22,6 +22,7 @@ from pytensor.link.numba.dispatch.basic import register_funcify_and_cache_key
 
 from . import marginal, theta
 from .limits import check_count
+from .modes import Density, Mode, deal, find_modes
 from .progress import Progress
 from .regression import Regression
 
@@ -107,7 +108,34 @@ def sample(
 ) -> tuple[np.ndarray, np.ndarray, xr.Dataset]:
     """Draws of sigma_y and of the relative root, chain after chain, and the sampler's record."""
     q, density = len(regression.frame), log_density(regression)
-    size, start = theta.dimension(q), _starting_point(regression)
+    modes = find_modes(density, regression.noise_levels, q * (q - 1) // 2)
+    if len(modes) > 1:
+        # A chain may cross into a mode that is narrower than the one it was tuned in.
+        settings = replace(settings, target_accept=max(settings.target_accept, 0.99))
+        progress.runs += len(modes) - 1
+    runs = [_run_chains(density, mode, settings, rng, progress) for mode in modes]
+    points = np.concatenate([points for points, _ in runs])
+    records = {name: np.concatenate([record[name] for _, record in runs]) for name in STATISTICS}
+    shape = settings.chains, settings.draws
+    kept = np.arange(len(points))
+    if len(modes) > 1:
+        kept = deal(density, modes, np.array([points for points, _ in runs]), rng)
+    statistics = xr.Dataset(
+        {
+            name: (("chain", "draw"), record[kept].reshape(shape))
+            for name, record in records.items()
+        },
+        {"chain": np.arange(settings.chains), "draw": np.arange(settings.draws)},
+    )
+    points = points[kept]
+    root = np.reshape(theta.relative_root(list(points.T), q, np), (q, q, len(points)))
+    return np.exp(points[:, 0]), root.transpose(2, 0, 1), statistics
+
+
+def _run_chains(
+    density: Density, mode: Mode, settings: Settings, rng: np.random.Generator, progress: Progress
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    size = len(mode.point)
 
     def start_chain() -> Callable:
         # Python would set up and drop its state for nutpie's thread at every call of the density,
@@ -122,7 +150,7 @@ def sample(
         [np.dtype(float)],
         [(size,)],
         ["point"],
-        make_initial_point_fn=lambda seed: start + np.random.default_rng(seed).uniform(-1, 1, size),
+        make_initial_point_fn=lambda seed: mode.nearby(np.random.default_rng(seed)),
     )
     done = 0.0
 
@@ -152,19 +180,7 @@ def sample(
         [pa.record_batch(run)[settings.tune :] for run in runs] for runs in trace.get_arrow_trace()
     )
     points = np.concatenate([run["point"].flatten() for run in positions]).reshape(-1, size)
-    statistics = xr.Dataset(
-        {
-            name: (("chain", "draw"), np.stack([run[name] for run in records]))
-            for name in STATISTICS
-        },
-        {"chain": np.arange(settings.chains), "draw": np.arange(settings.draws)},
-    )
-    root = np.reshape(theta.relative_root(list(points.T), q, np), (q, q, len(points)))
-    return (
-        np.exp(points[:, 0]),
-        root.transpose(2, 0, 1),
-        statistics,
-    )
+    return points, {name: np.concatenate([run[name] for run in records]) for name in STATISTICS}
 
 
 def _wait_briefly(sampler: Any) -> Any:
@@ -172,13 +188,3 @@ def _wait_briefly(sampler: Any) -> Any:
         return sampler.wait(timeout=0.1)
     except TimeoutError:
         return None
-
-
-def _starting_point(regression: Regression) -> np.ndarray:
-    """The scatter within groups; an equal share of the rest for each sd; no correlation."""
-    q = len(regression.frame)
-    squares = np.sum(regression.blocks**2, axis=(1, 2))
-    within, between = regression.within[-1, -1], squares[-1]
-    floor = 1e-6 * (within + between) or 1
-    variances = np.r_[max(within, floor) / regression.count, max(between, floor) / squares[:q]]
-    return np.r_[0.5 * np.log(variances), np.zeros(q * (q - 1) // 2)]
