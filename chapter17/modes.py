@@ -115,7 +115,7 @@ def deal(
     def region(points: np.ndarray, among: list[Mode]) -> np.ndarray:
         return np.argmax([m.log_height - m.squared_distance(points) / 2 for m in among], axis=0)
 
-    count, points = runs.shape[1], np.vstack(runs)
+    count, points = runs.shape[1], np.concatenate(runs)
     # A mode that its own chains left is a mere bump on the way to another.
     kept = [k for k, run in enumerate(runs) if np.mean(region(run, modes) == k) > 0.02] or [0]
     modes = [modes[k] for k in kept]
