@@ -64,10 +64,10 @@ seeds: $(READY) ## Run the checked numbers on 20 other seeds
 	$(BIN)/python -m tests.seeds
 
 calibrate: $(READY) ## Run the full simulation-based calibration
-	$(BIN)/python -m tests.calibration
+	$(BIN)/python -m scripts.calibration
 
 hard-data: $(READY) ## Hold the fit to quadrature on 240 data sets that the model does not describe
-	$(BIN)/python -m tests.hard_fits
+	$(BIN)/python -m scripts.hard_fits
 
 benchmark: $(READY) ## Time the fits beside plain Bambi and rstanarm
 	$(BIN)/python -m benchmarks

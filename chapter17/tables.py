@@ -15,7 +15,7 @@ import pandas as pd
 from bs4 import UnicodeDammit
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
-from .cells import MISSING, is_number, parse_columns
+from chapter17.cells import MISSING, is_number, parse_columns
 
 MAX_FILE_MB = 25
 _WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 import bambi as bmb
 import pandas as pd
 
-from chapter17 import formula
-from chapter17.design import Design
+from chapter17.modelling import building
+from chapter17.modelling.design import Design
 from chapter17.plots.scene import kind, main_predictor, typical
 
 # Quoted text, or brackets with no bar inside: neither can be the group term.
@@ -71,9 +71,9 @@ class Study:
         # Leaving out a group needs the groups as a column, also where the formula computed them.
         table = self._design.data
         with_groups = table.assign(**{self.group: self.rows[self.group].array})
-        models = {"Complete pooling": formula.model(pooled, with_groups, kept)}
+        models = {"Complete pooling": building.model(pooled, with_groups, kept)}
         if self.kind != "Varying intercepts":
-            models["Varying intercepts"] = formula.model(f"{pooled} + (1 | {factor})", table, kept)
+            models["Varying intercepts"] = building.model(f"{pooled} + (1 | {factor})", table, kept)
         return models
 
     def example_rows(self) -> pd.DataFrame:

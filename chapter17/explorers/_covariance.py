@@ -19,7 +19,7 @@ from chapter17.explorers.charts import (
 )
 from chapter17.explorers.subject import Subject, figures
 from chapter17.plots.style import STYLES
-from chapter17.posterior import Fit
+from chapter17.results.posterior import Fit
 
 RHOS = np.arange(-10, 11) / 10
 LINES = 20

@@ -7,7 +7,7 @@ from chapter17.explorers import charts
 from chapter17.explorers.charts import INK, Explorer, axis, mark, panel, stroke
 from chapter17.explorers.subject import Subject, figures
 from chapter17.plots.style import DATA, STYLES
-from chapter17.posterior import Fit
+from chapter17.results.posterior import Fit
 
 # The slider's steps, as multiples of the posterior's standard deviations.
 STEPS_A_DECADE = 4

@@ -11,7 +11,7 @@ from chapter17.explorers.charts import INK, Explorer, axis, mark, panel, stroke
 from chapter17.explorers.subject import Subject, figures
 from chapter17.plots.scene import kind
 from chapter17.plots.style import DATA, STYLES, Style
-from chapter17.posterior import Fit
+from chapter17.results.posterior import Fit
 
 DRAWS = 2000
 PROBABILITY = 0.8

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from chapter17.plots.scene import Scene, axis_label, is_quantity
-from chapter17.posterior import Fit
+from chapter17.results.posterior import Fit
 
 MAX_GROUPS = 40  # each group in a menu adds its values to the page
 MAX_OFFSET = 10_000  # distance of a varying slope's column from 0, in multiples of its range

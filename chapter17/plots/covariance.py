@@ -15,7 +15,7 @@ from .scene import Scene, find_groups, named
 from .style import DATA, STYLES, Style
 
 if TYPE_CHECKING:
-    from ..draws import Draws
+    from chapter17.results.draws import Draws
 
 SHARES = (0.5, 0.8, 0.95)
 

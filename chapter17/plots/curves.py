@@ -9,7 +9,7 @@ import pandas as pd
 from .scene import Scene, evenly, is_quantity, typical
 
 if TYPE_CHECKING:
-    from ..draws import Draws
+    from chapter17.results.draws import Draws
 
 GRID_POINTS = 25
 

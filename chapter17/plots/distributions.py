@@ -15,7 +15,7 @@ from .scene import Fits, named, response_label
 from .style import DATA, FAINT, SPARE, STYLES, Style, kind_in
 
 if TYPE_CHECKING:
-    from ..draws import Draws
+    from chapter17.results.draws import Draws
 
 MAX_DENSITIES = 40
 

@@ -10,7 +10,7 @@ from . import canvas, curves
 from .scene import Scene, axis_label, named, response_label, typical
 
 if TYPE_CHECKING:
-    from ..draws import Draws
+    from chapter17.results.draws import Draws
 
 MAX_NAMED, MAX_INTERVALS = 50, 500
 

@@ -9,13 +9,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
-from .. import ids
-from ..design import Design, require_column
+from chapter17.modelling import ids
+from chapter17.modelling.design import Design, require_column
+
 from . import canvas
 from .style import STYLES, Style, assign
 
 if TYPE_CHECKING:
-    from ..draws import Draws
+    from chapter17.results.draws import Draws
 
 type Fits = Draws | Mapping[str, Draws]
 

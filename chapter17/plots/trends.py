@@ -15,7 +15,7 @@ from .scene import Fits, Scene, kind, named
 from .style import DATA, FAINT, SPARE
 
 if TYPE_CHECKING:
-    from ..draws import Draws
+    from chapter17.results.draws import Draws
 
 DEFAULT_PANELS, MAX_PANELS, MAX_LINES = 36, 120, 500
 
