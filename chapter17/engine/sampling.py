@@ -67,7 +67,8 @@ class MarginalLikelihood(Op):
 @register_funcify_and_cache_key(MarginalLikelihood)
 def _compile_likelihood(op: Op, **_: Any) -> tuple[Callable, str]:
     # PyTensor's cache holds a copy of the machine code, which must not outlive its source.
-    return marginal.log_likelihood, sha256(Path(marginal.__file__).read_bytes()).hexdigest()
+    source = marginal.__name__.encode() + Path(marginal.__file__).read_bytes()
+    return marginal.log_likelihood, sha256(source).hexdigest()
 
 
 # Fast math would give other last digits on a cold compile cache than on a warm one. Numba needs
