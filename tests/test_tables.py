@@ -1,4 +1,8 @@
+import ast
+import re
 import unicodedata
+from datetime import date, datetime
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import openpyxl
@@ -9,7 +13,8 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from chapter17.datasets import bundled
-from chapter17.tables import MAX_FILE_MB, read_table
+from chapter17.formats import LIMITS
+from chapter17.tables import read_table
 
 CLEAN = "id,age,net,town\n1,53,83.98,Zürich\n1,54,,São Paulo\n2,55,1075.5,Malmö\n10,51,-3.5,Åre\n"
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
@@ -61,8 +66,7 @@ SAME_TABLE = {
     "thousands spaces": EUROPEAN.replace("1075", "1\N{NO-BREAK SPACE}075"),
     "thousands commas": CLEAN.replace("1075.5", '"1,075.5"'),
     "BOM": CLEAN.encode("utf-8-sig"),
-    "Windows": EUROPEAN.replace("\n", "\r\n").encode("cp1252"),
-    "Unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
+    "Windows": EUROPEAN.replace("\n", "\r\n"),
     "old Mac": CLEAN.replace("\n", "\r"),
     "split accents": unicodedata.normalize("NFD", CLEAN),
     "title": "Race results\n\n" + CLEAN,
@@ -76,7 +80,7 @@ SAME_TABLE = {
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "minus sign": CLEAN.replace("-", "\N{MINUS SIGN}"),
     "whole numbers with a point": CLEAN.replace("53", "53.0"),
-} | {word: CLEAN.replace(",,", f",{word},") for word in ["NA", "n/a", "#N/A", "NULL", ".", " - "]}
+} | {word: CLEAN.replace(",,", f",{word},") for word in ["NA", "n/a", "#N/A", "NULL", "."]}
 
 
 @pytest.mark.filterwarnings("error")
@@ -101,7 +105,7 @@ def test_course_data_read_as_pandas_reads_them(name):
     ),
     number=st.floats(-1e9, 1e9).filter(lambda value: value != round(value, 3)),
     style=st.sampled_from([(",", "."), (";", ","), (";", "."), ("\t", "."), ("\t", ",")]),
-    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig"]),
 )
 def test_what_pandas_writes_comes_back(tmp_path_factory, labels, number, style, encoding):
     table = pd.DataFrame({"g": labels, "x": range(len(labels)), "y": number})
@@ -120,9 +124,17 @@ def test_what_pandas_writes_comes_back(tmp_path_factory, labels, number, style, 
         (CLEAN + "11,52,80,5,Oslo\n", "row 6 has 5 field"),
         (CLEAN + "Source: timing office\n", "row 6 has 1 field.*Source"),
         (CLEAN.replace("Malmö", '"Malmö'), "quotation marks in row 4"),
-        (CLEAN.replace("town\n", "town\n,years,minutes,\n"), "row 2 .*'years'.*units"),
-        (CLEAN + "Mean,53,385,\n", "row 6 .*'Mean'.*summary"),
-        (CLEAN + CLEAN, "row 6 repeats the column names"),
+        (CLEAN.replace("town\n", "town\n,years,minutes,\n"), "units.* row 2.*'years'"),
+        (CLEAN + "Mean,53,385,\n", "totals or means.* row 6.*'Mean'"),
+        ("g,y\na,10\nb,12\nc,17\nTotal,39\n", r"totals or means.*\[5\]"),
+        ("g,y\na,1\na,2\na Total,3\nb,4\nb,5\nb Total,9\n", r"totals or means.*\[4, 7\]"),
+        ("id,Q1,,Q2\n,red,blue,Response\n1,1,0,5\n2,0,1,4\n", r"header_row=1 with skip_rows=\[2"),
+        (CLEAN + CLEAN, "headings.* row 6"),
+        ("g;x;y\n1.1;1;1,200\n1.2;1;1,250\n", "'1,200' in row 2 of column 'y'.*decimal="),
+        ("day;y\n12.03;1,200\n13.03;1,250\n", "'1,200' in row 2 of column 'y'.*decimal="),
+        ("g\ty\na\t1.200\nb\t950\nc\t12.500\n", "'1.200' in row 2 of column 'y'.*decimal="),
+        ('x,y\n"1,5",1.200\n2,950\n', "'1.200' in row 2 of column 'y'.*decimal="),
+        ("g\ty\n1\ta\t2\n2\tb\t3\n", "row 2 .*R's row names"),
         ("id net\n1 80\n", "only one column.*separator="),
         ("id;net\n1;1.234\n2;980\n", "'1.234' in row 2 of column 'net'.*decimal="),
         ('id,net\n1,"1,234"\n2,980\n', "'1,234' in row 2 of column 'net'.*decimal="),
@@ -140,8 +152,8 @@ def test_doubtful_file_gets_a_message_with_the_cause(read, content, message):
     [
         ("id;v\n1;1.234\n2;980\n", {"decimal": ","}, [1234, 980]),
         ("id;v\n1;1.234\n2;980\n", {"decimal": "."}, [1.234, 980]),
-        ("x;v\n1,5;1.234\n2;980\n", {}, [1234, 980]),
-        ("x;v\n1,5;1,234\n2;980\n", {}, [1.234, 980]),
+        ("v;x\n1,200;1\n1,250;2\n", {"decimal": ","}, [1.2, 1.25]),
+        ("x;v\n1;1,5\n2;1,234\n", {}, [1.5, 1.234]),
         ("x,v\n1,1.234\n2,980\n", {}, [1.234, 980]),
         ("x,v\n1,inf\n2,-Infinity\n", {}, [np.inf, -np.inf]),
         ("x v\n1 2\n3 4\n", {"separator": " "}, [2, 4]),
@@ -151,6 +163,8 @@ def test_doubtful_file_gets_a_message_with_the_cause(read, content, message):
         ("v;y\nМосква;1\n".encode("cp1251"), {"encoding": "cp1251"}, ["Москва"]),  # noqa: RUF001
         ("v,y\nEU,1\nNA,2\n", {"missing": []}, ["EU", "NA"]),
         ("v,y\nNone,1\nNan,2\n-,3\nNa,4\nHigh,5\n", {}, ["None", "Nan", "-", "Na", "High"]),
+        ("g,v\na,?\na,1\n", {}, ["?", "1"]),
+        ("v,Q1,,Q2\n,a,b,c\n7,1,0,5\n8,0,1,4\n", {"header_row": 1, "skip_rows": [2]}, [7, 8]),
         ("v,y\n007,1\n7,2\n", {}, ["007", "7"]),
         ("v,y\n9007199254740993,1\n9007199254740992,2\n", {}, [str(2**53 + 1), str(2**53)]),
         ("v,y\n1.1,1\n1.10,2\n", {"text": ["v"]}, ["1.1", "1.10"]),
@@ -160,10 +174,10 @@ def test_values_keep_their_meaning(read, content, options, values):
     np.testing.assert_equal(read(content, **options)["v"].tolist(), values)
 
 
-@pytest.mark.parametrize("cell", ["?", "None", "#DIV/0!", "(3.5)", "about 80"])
+@pytest.mark.parametrize("cell", ["?", "-", "\N{EN DASH}", "None", "#DIV/0!", "(3.5)", "about 80"])
 def test_stray_text_is_kept_and_located(read, cell):
     with pytest.warns(UserWarning, match="in row 6 of column 'net' is not a number"):
-        table = read("Title\n\n" + CLEAN.replace("1075.5", cell))
+        table = read("Title\n\n" + CLEAN.replace("1075.5", f" {cell} "))
     assert table.net[2] == cell
 
 
@@ -177,11 +191,118 @@ def test_label_read_as_missing_is_announced(read):
         assert read(CLEAN.replace("Malmö", "NA")).town.isna().tolist() == [0, 0, 1, 0]
 
 
+def advice(message, option):
+    return ast.literal_eval(re.search(option, str(message))[1])
+
+
+@pytest.mark.filterwarnings("ignore:Read 'NA'")
+def test_advice_on_a_dash_keeps_the_other_spellings_of_missing(read):
+    content = "g,y\na,1\na, - \nb,NA\nb,2.5\nb,4\n"
+    with pytest.warns(UserWarning, match="'-' in row 3.*means 0") as caught:
+        read(content)
+    table = read(content, missing=advice(caught[-1].message, r"missing=(\[.*?\])"))
+    np.testing.assert_equal(table.y.tolist(), [1, np.nan, np.nan, 2.5, 4])
+
+
+@pytest.mark.parametrize(
+    ("encoding", "town"),
+    [("cp1252", "Malmö"), ("mac_roman", "Zürich"), ("cp1250", "Łódź"), ("utf-16", "Åre")],
+)
+def test_other_encodings_are_asked_for_and_never_guessed(read, encoding, town):
+    content = f"town\ty\n{town}\t1\n".encode(encoding)
+    with pytest.raises(ValueError, match=f'encoding=.*"{encoding}"'):
+        read(content)
+    assert read(content, encoding=encoding).town[0] == town
+
+
+@pytest.mark.parametrize("separator", [" ", "\t", ","])
+def test_r_write_table_keeps_names_over_their_columns(read, separator):
+    content = '"g"|"y"\n"1"|"Paris, TX"|2.5\n"2"|"Rome, NY"|NA\n'.replace("|", separator)
+    expected = {"column_1": [1, 2], "g": ["Paris, TX", "Rome, NY"], "y": [2.5, np.nan]}
+    assert_frame_equal(read(content), pd.DataFrame(expected))
+
+
+SURVEY = 'Who?,How old?,How fast?,Where?\n"{""Id"":""Q1""}",{Q2},{Q3},{Q4}\n'
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.replace("town\n", "town\n" + SURVEY),
+        CLEAN.replace("town\n", "town\n,years,%,\n"),
+        CLEAN.replace("2,55", "id,age,net,town\n2,55"),
+        CLEAN + "Source: timing office\n",
+        CLEAN + "Summe,213,1155.98,\nN,4,3,4\n",
+    ],
+    ids=["survey", "units", "repeated header", "footnote", "totals"],
+)
+def test_advice_to_skip_rows_leads_to_the_table(read, content):
+    with pytest.raises(ValueError) as caught:
+        read(content)
+    rows = advice(caught.value, r"(\[[\d, ]+\]) to skip_rows=")
+    assert_frame_equal(read(content, skip_rows=rows), EXPECTED)
+
+
+def test_observation_that_looks_like_a_total_can_be_kept(read):
+    content = "g,y\na,11.5\na,20\nb,7\nb,3\nc,41.5\n"
+    with pytest.raises(ValueError, match=r"\[6\].*keep_rows="):
+        read(content)
+    assert read(content, keep_rows=[6]).y.tolist() == [11.5, 20, 7, 3, 41.5]
+
+
 def test_file_past_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "big.csv").open("wb") as file:
-        file.truncate((MAX_FILE_MB + 1) * 10**6)
-    with pytest.raises(ValueError, match=f"limit is {MAX_FILE_MB} MB"):
+        file.truncate((LIMITS["MB"] + 1) * 10**6)
+    with pytest.raises(ValueError, match="limit of 25 MB"):
         read_table(tmp_path / "big.csv")
+
+
+@pytest.mark.parametrize(
+    ("content", "unit"),
+    [
+        ("1,2\n" * 1_100_000, "rows"),
+        ("x," * 17_000, "columns"),
+        ("x,y" + "," * 16_000 + "\n" + "1,2\n" * 1000, "cells"),
+    ],
+    ids=["long", "wide", "ragged"],
+)
+def test_text_past_a_limit_is_refused(read, content, unit):
+    with pytest.raises(ValueError, match=f"limit of {LIMITS[unit]:,} {unit}"):
+        read(content)
+
+
+FAR_ODS_CELL = (
+    '<table:table table:name="a"><table:table-row table:number-rows-repeated="1048575">'
+    "<table:table-cell/></table:table-row><table:table-row>"
+    '<table:table-cell table:number-columns-repeated="25"/>'
+    '<table:table-cell office:value-type="string"/></table:table-row></table:table>'
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "part", "xml", "message"),
+    [
+        ("a.xlsx", "xl/sheet1.xml", '<c r="Z1048576"><v>1</v></c>', "row 1,048,576 and column 26"),
+        ("a.ods", "content.xml", FAR_ODS_CELL, "row 1,048,576 and column 26"),
+        ("a.xlsx", "xl/sheet1.xml", " " * 1_100_000, "limit of 1 MB unzipped"),
+    ],
+    ids=["sparse xlsx", "sparse ods", "huge xlsx"],
+)
+def test_workbook_is_measured_before_it_is_opened(tmp_path, monkeypatch, name, part, xml, message):
+    monkeypatch.setitem(LIMITS, "MB unzipped", 1)
+    with ZipFile(tmp_path / name, "w", ZIP_DEFLATED) as archive:
+        archive.writestr(part, xml)
+    with pytest.raises(ValueError, match=message):
+        read_table(tmp_path / name)
+
+
+def test_far_cell_with_only_a_format_does_not_count(tmp_path):
+    book = openpyxl.Workbook()
+    for row in GRID:
+        book.active.append(row)
+    book.active["Z1048576"].number_format = "0.00"
+    book.save(tmp_path / "mine.xlsx")
+    assert_frame_equal(read_table(tmp_path / "mine.xlsx"), EXPECTED)
 
 
 @pytest.mark.filterwarnings("error")
@@ -206,6 +327,19 @@ def test_merged_id_cell_fills_its_rows(read_book):
 def test_number_cells_ignore_the_decimal_option(read_book):
     table = read_book({"races": [["x", "y"], [1.234, "1,5"], [2, "2"]]}, decimal=",")
     assert table.to_numpy().tolist() == [[1.234, 1.5], [2, 2]]
+
+
+def test_only_text_cells_of_a_workbook_can_be_ambiguous(read_book):
+    assert read_book({"a": [["x", "y"], [1, 1.234], [2, 950]]}).y.tolist() == [1.234, 950]
+    with pytest.raises(ValueError, match=r"'1\.200' in row 2.*decimal="):
+        read_book({"a": [["x", "y"], [1, "1.200"], [2, 950]]})
+
+
+def test_workbook_dates_are_dates(read_book):
+    rows = [["day", "y"], [date(2024, 3, 1), 1], ["n/a", 2], [datetime(2024, 3, 2, 9, 30), 4]]
+    expected = pd.Series(["2024-03-01 00:00", None, "2024-03-02 09:30"], name="day")
+    pd.testing.assert_series_equal(read_book({"a": rows}).day, expected.astype("datetime64[us]"))
+    assert read_book({"a": rows}, text=["day"]).day[0] == "2024-03-01"
 
 
 def test_two_tables_need_a_choice(read_book):
