@@ -18,8 +18,7 @@ handouts: $(READY) ## Set up, run the notebooks and write handouts/*.html (the d
 test: lint audit unit nbval ## Set up and run lint, types, the audit, unit tests and nbval
 
 lab: $(READY) ## Open the notebooks in JupyterLab
-	JUPYTER_PREFER_ENV_PATH=1 $(BIN)/jupyter lab notebooks --LabApp.extension_manager=readonly \
-		--LabApp.news_url=None --LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate
+	$(BIN)/chapter17 lab .
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile

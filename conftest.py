@@ -9,6 +9,7 @@ import os
 import pytest
 from nbval.plugin import IPyNbCell, IPyNbFile
 
+from chapter17.course.blanks import is_answered
 from chapter17.course.kernels import ENVIRONMENT
 from chapter17.explorers import MIME_TYPE
 
@@ -35,6 +36,12 @@ def pytest_collectstart(collector):
     if isinstance(collector, IPyNbFile):
         collector.sanitize_patterns.update(SANITIZE)
         collector.skip_compare = {*collector.skip_compare, *IGNORED} - {"image/png"}
+
+
+def pytest_collection_modifyitems(items):
+    for notebook in {item.parent for item in items if isinstance(item, IPyNbCell)}:
+        if is_answered(notebook.nb):
+            notebook.add_marker(pytest.mark.skip(reason="these exercises hold your answers"))
 
 
 @pytest.hookimpl(wrapper=True)

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from chapter17.course import kernels
-from chapter17.course.exercises import SelfCheck, hints, student_version
+from chapter17.course import blanks, kernels, percent
+from chapter17.course.exercises import SelfCheck, hints
 from chapter17.course.exercises.marking import KEY_FILE, RIGHT, WRONG, mark
 from chapter17.datasets import bundled
 from tests import answer_key
@@ -25,6 +25,10 @@ each_answer = pytest.mark.parametrize("entry", ANSWERS.values(), ids=ANSWERS)
 
 def read(script):
     return jupytext.reads(script, fmt="py:percent")
+
+
+def student_version(script):
+    return percent.write(blanks.student_version(read(script)))
 
 
 def right_answers(number):
@@ -122,6 +126,16 @@ def test_student_version_holds_no_solution():
     calls = [node for node in checks if isinstance(node, ast.Call)]
     assert [str(call.args[0].value) for call in calls] == list(KEY)
     assert all(isinstance(word.value, ast.Name) for call in calls for word in call.keywords)
+
+
+@pytest.mark.skipif(not (NOTEBOOKS.parent / ".git").exists(), reason="reads the last commit")
+def test_the_committed_exercises_are_blank():
+    command = ["git", "show", "HEAD:notebooks/08_exercises.ipynb"]
+    committed = subprocess.check_output(command, cwd=NOTEBOOKS, encoding="utf-8")
+    assert not blanks.is_answered(nbformat.reads(committed, as_version=4)), (
+        "The last commit has answers in the exercises. That is fine in a student's own clone. "
+        "A change for the whole class belongs in the solutions."
+    )
 
 
 @pytest.mark.parametrize(

@@ -6,56 +6,45 @@ from pathlib import Path
 
 from nbformat import NotebookNode
 
-from chapter17.course import fingerprints, pairs, prose, stored
+from chapter17.course import blanks, fingerprints, pairs, prose
 from chapter17.course.pairs import Pair
 
 _SYNC = "Run `make sync`."
 _REFRESH = "Run `make refresh`."
 _MEND = "Mend the cause, then run `make refresh`."
-_CHANGES = {
-    "code": "the code cells changed since the outputs were stored",
-    "helper": "the helper's code changed since the outputs were stored",
-    "data": "the data changed since the outputs were stored",
-    "outputs": "the outputs are not those that the last refresh stored",
-}
 _WARNING = re.compile(r"\b[A-Z]\w*Warning: .*")
 _LOCAL_PATH = re.compile(
     r"""(?:^|(?<=[\s"'`(=>])|(?<=file://))~?(?:/[\w.-]*[A-Za-z][\w.-]*){2,}|\b[A-Z]:[\\/]+\w+[\\/]\S*"""
 )
 
 
-def problems(course: Path) -> list[str]:
+def audit(course: Path) -> None:
     """Check every stored notebook, without running or changing any.
 
-    Parameters
-    ----------
-    course : pathlib.Path
-
-    Returns
-    -------
-    list of str
-        Each names the file, what is wrong and the command that mends it.
+    The error names each file, what is wrong and the command that mends it.
     """
     found = pairs.find(course)
-    sources = {target: pair for pair in found if (target := stored.exercises_of(pair))}
-    return [
-        f"{pair.ipynb}: {problem}"
-        for pair in dict.fromkeys([*found, *sources])
-        for problem in _of_pair(pair, sources.get(pair))
-    ]
+    sources = {target: pair for pair in found if (target := blanks.exercises_of(pair))}
+    problems = []
+    for pair in dict.fromkeys([*found, *sources]):
+        if blanks.is_answered(pair.read()):
+            print(f"{pair.ipynb} holds your answers, so it is not audited.")
+        else:
+            problems += [f"{pair.ipynb}: {each}" for each in _problems(pair, sources.get(pair))]
+    if problems:
+        raise ValueError("\n".join(problems))
+    print("The stored notebooks are current.")
 
 
-def _of_pair(pair: Pair, solutions: Pair | None) -> Iterator[str]:
+def _problems(pair: Pair, solutions: Pair | None) -> Iterator[str]:
     if not pair.in_sync():
         yield f"it is out of sync with {pair.script.name}, or one of the two is missing. {_SYNC}"
         return
     notebook = pair.read()
-    if (
-        solutions
-        and solutions.in_sync()
-        and pairs.keys(stored.student_version(solutions)) != pairs.keys(notebook)
-    ):
-        yield f"it is not what {solutions.script} generates. {_SYNC}"
+    if solutions:
+        blank = blanks.student_version(solutions.read())
+        if blanks.fingerprint(blank) != blanks.fingerprint(notebook):
+            yield f"it is not what {solutions.script} generates. {_SYNC}"
 
     counts = [cell.execution_count for cell in fingerprints.code_cells(notebook)]
     if None in counts:
@@ -63,11 +52,8 @@ def _of_pair(pair: Pair, solutions: Pair | None) -> Iterator[str]:
         return
     if counts != list(range(1, len(counts) + 1)):
         yield f"its cells were run out of order. {_REFRESH}"
-
-    now = fingerprints.of_inputs(notebook, pair.ipynb.parent)
-    now["outputs"] = fingerprints.of_outputs(notebook)
-    if changed := [name for name in now if pairs.record(notebook).get(name) != now[name]]:
-        yield f"{_CHANGES[changed[0]]}. {_REFRESH}"
+    if pairs.record(notebook).get("code") != fingerprints.of_code(notebook):
+        yield f"the code cells changed since the outputs were stored. {_REFRESH}"
 
     checked = False
     for number, cell in enumerate(notebook.cells, start=1):

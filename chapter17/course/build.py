@@ -1,80 +1,62 @@
-"""From a course folder to its handouts, redoing only what changed."""
+"""From a course folder to its handouts, running only the notebooks whose inputs changed."""
 
-import json
+import os
+import re
+from collections.abc import Iterable, Mapping
 from importlib.metadata import distributions
 from pathlib import Path
-from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
 
-from chapter17.course import fingerprints, handouts, kernels, pairs
-from chapter17.course.files import write_atomically
+from chapter17.course import handouts, kernels, pairs
+from chapter17.course.fingerprints import code_cells, digest, files_under, of_code, of_file
+from chapter17.course.output_folder import OutputFolder
+from chapter17.datasets import bundled
+
+PACKAGE = Path(__file__).resolve().parents[1]
 
 
 def build(course: Path, solutions: bool = False, force: bool = False, pdf: bool = False) -> None:
     """Run a course's notebooks and write a handout for each, and an index.
 
-    The notebooks themselves are only read. A handout is replaced in one step, and only once its
-    notebook ran to the end.
-
-    Parameters
-    ----------
-    course : pathlib.Path
-        The folder that holds ``notebooks``. The handouts go to ``handouts`` in it.
-    solutions : bool
-        Include the solutions, and write to ``solution-handouts`` so that none slips out.
-    force : bool
-        Run the notebooks even if nothing changed.
-    pdf : bool
-        Also print each handout.
-
-    Raises
-    ------
-    ValueError
-        Naming each notebook and cell that failed.
+    The notebooks themselves are only read. One that fails keeps its last handout.
     """
-    folder = course / ("solution-handouts" if solutions else "handouts")
+    folder = OutputFolder(course / ("solution-handouts" if solutions else "handouts"))
     notebooks = {pair.ipynb: pair.read() for pair in pairs.find(course, solutions)}
+    _check_names(course, list(notebooks), solutions)
     pages = {path: handouts.Page.read(path, notebook) for path, notebook in notebooks.items()}
     contents = list(pages.values())
-    _check_names(course, list(notebooks), solutions)
+    inputs = _hash_inputs(course, notebooks)
 
-    surroundings = _surroundings(course)
-    run_keys = {
-        path: fingerprints.digest(fingerprints.of_inputs(notebook, path.parent), surroundings)
-        for path, notebook in notebooks.items()
-    }
-    layout = fingerprints.digest(
-        fingerprints.of_files(fingerprints.files_under(Path(handouts.__file__).parent)),
-        [(page.name, page.title) for page in contents],
-    )
+    def remember(path: Path, executed: NotebookNode) -> None:
+        outputs = [cell.outputs for cell in code_cells(executed)]
+        folder.remember(path.stem, {"run": inputs[path], "outputs": outputs})
 
-    def render(path: Path, notebook: NotebookNode, rendered: str = "") -> None:
-        page_key = fingerprints.digest(layout, pairs.keys(notebook))
-        if page_key != rendered:
-            print(f"Wrote {handouts.write_handout(notebook, pages[path], contents, folder)}")
-            outputs = [cell.outputs for cell in fingerprints.code_cells(notebook)]
-            entry = {"run": run_keys[path], "page": page_key, "outputs": outputs}
-            write_atomically(_entry(folder, path.stem), json.dumps(entry))
+    def is_current(path: Path) -> bool:
+        return folder.recall(path.stem).get("run") == inputs[path]
 
-    to_run = {}
-    for path, notebook in notebooks.items():
-        last = {} if force else _last_build(folder, path.stem)
-        if last.get("run") != run_keys[path]:
-            to_run[path] = notebook
-            continue
-        for cell, outputs in zip(fingerprints.code_cells(notebook), last["outputs"], strict=True):
+    to_run = {path: each for path, each in notebooks.items() if force or not is_current(path)}
+    failures = kernels.execute_all(to_run, remember)
+    for path in filter(is_current, notebooks):
+        notebook, last_run = notebooks[path], folder.recall(path.stem)
+        for cell, outputs in zip(code_cells(notebook), last_run["outputs"], strict=True):
             cell.outputs = nbformat.from_dict(outputs)
-        render(path, notebook, last["page"])
-    kernels.execute_all(to_run, render)
+        try:
+            folder.write(f"{path.stem}.html", handouts.handout(notebook, pages[path], contents))
+        except handouts.HandoutError as error:
+            failures.append(str(error))
+    if failures:
+        raise ValueError("\n\n".join(failures))
 
-    _remove_all_but(folder, {page.name for page in contents})
-    index = handouts.write_index(contents, folder)
+    folder.write("index.html", handouts.index(contents))
+    folder.remove_all_but({"index", *(page.name for page in contents)})
     if pdf:
         for page in contents:
-            _print_if_changed(folder / f"{page.name}.html")
-    print(f"The handouts are up to date. Open {index}")
+            html, printed = folder.path / f"{page.name}.html", folder.path / f"{page.name}.pdf"
+            if not folder.wrote(printed.name) or printed.stat().st_mtime < html.stat().st_mtime:
+                folder.write(printed.name, handouts.print_to_pdf(html))
+    print(f"The handouts are up to date. Open {folder.path / 'index.html'}")
 
 
 def _check_names(course: Path, paths: list[Path], solutions: bool) -> None:
@@ -87,38 +69,43 @@ def _check_names(course: Path, paths: list[Path], solutions: bool) -> None:
         taken.add(path.stem.lower())
 
 
-def _surroundings(course: Path) -> str:
-    """Hash what any notebook might use unannounced: the files around it, and the libraries."""
-    sides = {side for pair in pairs.find(course) for side in (pair.script, pair.ipynb)}
-    files = [
-        path
-        for folder in ("notebooks", "data")
-        for path in fingerprints.files_under(course / folder)
-        if path not in sides
-    ]
+def _hash_inputs(course: Path, notebooks: Mapping[Path, NotebookNode]) -> dict[Path, str]:
+    """Hash, for each notebook, all that its outputs may depend on."""
+    code = {
+        path: "\n".join(cell.source for cell in code_cells(notebook))
+        for path, notebook in notebooks.items()
+    }
     libraries = sorted({f"{library.name} {library.version}" for library in distributions()})
-    return fingerprints.digest(fingerprints.of_files(files), libraries)
+    files = [*_helper_files(), *_course_files(course, code.values())]
+    shared = digest(libraries, [(file.name, of_file(file)) for file in files])
+    return {
+        path: digest(shared, of_code(notebook), list(map(of_file, _quoted(code[path], path))))
+        for path, notebook in notebooks.items()
+    }
 
 
-def _entry(folder: Path, name: str) -> Path:
-    return folder / ".cache" / f"{name}.json"
+def _helper_files() -> list[Path]:
+    unused = {"publishing", "notebooks"}  # no notebook runs these parts of the package
+    files = files_under(PACKAGE)
+    helper = [file for file in files if file.relative_to(PACKAGE).parts[0] not in unused]
+    return [*helper, *files_under(bundled("data"))]
 
 
-def _last_build(folder: Path, name: str) -> dict[str, Any]:
-    entry = _entry(folder, name)
-    is_built = entry.exists() and (folder / f"{name}.html").exists()
-    return json.loads(entry.read_bytes()) if is_built else {}
+def _course_files(course: Path, code: Iterable[str]) -> list[Path]:
+    """List the files around the notebooks, and any notebook that code may import or run."""
+    files = [*files_under(course / "notebooks"), *files_under(course / "data")]
+    sides = {side for pair in pairs.find(course) for side in (pair.script, pair.ipynb)}
+    modules = [file for file in files if file.suffix == ".py" and file not in sides]
+    all_code = "\n".join([*code, *(file.read_text("utf-8", "replace") for file in modules)])
+
+    def is_named(side: Path) -> bool:
+        return bool(re.search(rf"(import|%run|from)\b.*\b{re.escape(side.stem)}\b", all_code))
+
+    return [file for file in files if file not in sides or is_named(file)]
 
 
-def _remove_all_but(folder: Path, names: set[str]) -> None:
-    """Remove the handouts that an earlier build wrote for notebooks that are gone."""
-    for entry in (folder / ".cache").glob("*.json"):
-        if entry.stem not in names:
-            for path in (folder / f"{entry.stem}.html", folder / f"{entry.stem}.pdf", entry):
-                path.unlink(missing_ok=True)
-
-
-def _print_if_changed(html: Path) -> None:
-    pdf = html.with_suffix(".pdf")
-    if not pdf.exists() or pdf.stat().st_mtime_ns < html.stat().st_mtime_ns:
-        print(f"Wrote {handouts.write_pdf(html)}")
+def _quoted(code: str, notebook: Path) -> list[Path]:
+    """List the files whose paths stand in quotes in a notebook's code."""
+    texts = re.findall(r"""(?=["']([^"'\n]+)["'])""", code)
+    paths = [notebook.parent / os.path.expanduser(text) for text in texts]
+    return list(filter(os.path.isfile, paths))

@@ -9,18 +9,7 @@ from chapter17.course import audit, build, copying, stored
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run one command.
-
-    Parameters
-    ----------
-    arguments : sequence of str, optional
-        By default, those of the command line.
-
-    Returns
-    -------
-    int
-        The exit status: 0, 1 after an error, or 130 after Ctrl-C.
-    """
+    """Run one command, and return its exit status: 0, 1 after an error, or 130 after Ctrl-C."""
     options = vars(_parser().parse_args(arguments))
     try:
         options.pop("run")(options.pop("folder").expanduser(), **options)
@@ -33,10 +22,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _audit(course: Path) -> None:
-    if problems := audit.problems(course):
-        raise ValueError("\n".join(problems))
-    print("The stored notebooks are current.")
+def _lab(course: Path, options: Sequence[str]) -> None:
+    from chapter17.course import lab  # JupyterLab is slow to import
+
+    lab.start(course, options)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -61,8 +50,19 @@ def _parser() -> argparse.ArgumentParser:
         "--solutions", action="store_true", help="include the solutions, in DIR/solution-handouts"
     )
 
-    command("sync", stored.sync, "carry edits across each .py and .ipynb pair")
+    lab = command("lab", _lab, "open the notebooks in JupyterLab")
+    lab.add_argument("options", nargs=argparse.REMAINDER, help="passed on to JupyterLab")
+
+    sync = command("sync", stored.sync, "carry edits across each .py and .ipynb pair")
+    sync.add_argument(
+        "--take",
+        metavar="FILE",
+        type=Path,
+        action="append",
+        default=[],
+        help="let this side of a pair win; the other is backed up",
+    )
     refresh = command("refresh", stored.refresh, "sync, run the notebooks and store the outputs")
     refresh.add_argument("only", metavar="NAME", nargs="*", help="the start of a notebook's name")
-    command("audit", _audit, "check that the stored notebooks are current")
+    command("audit", audit.audit, "check that the stored notebooks are current")
     return parser

@@ -1,32 +1,25 @@
 """Writing a file so that a reader sees the old content or the new, and never a part."""
 
 import os
+import shutil
 from pathlib import Path
 
 
-def write_atomically(path: Path, content: str | bytes) -> bool:
-    """Replace a file's content in one step, and leave it alone if it has that content already.
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """Replace a file's content in one step. Text is written as UTF-8.
 
-    Parameters
-    ----------
-    path : pathlib.Path
-        Missing folders are created.
-    content : str or bytes
-        Text is written as UTF-8.
-
-    Returns
-    -------
-    bool
-        Whether the file changed.
+    A link stays a link, the file keeps its permissions, and missing folders are created.
     """
-    data = content.encode() if isinstance(content, str) else content
-    if path.exists() and path.read_bytes() == data:
-        return False
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    target = path.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{target.name}.{os.getpid()}.part")
     try:
-        draft.write_bytes(data)
-        draft.replace(path)
+        with draft.open("wb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
-    return True

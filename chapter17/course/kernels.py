@@ -45,27 +45,10 @@ def execute(
     on_cell: Callable[[int], None] = lambda number: None,
     stop: Event | None = None,
 ) -> NotebookNode:
-    """Run a copy of a notebook from top to bottom.
+    """Run a copy of a notebook in `folder`, and return it with its outputs.
 
-    Parameters
-    ----------
-    notebook : nbformat.NotebookNode
-    folder : pathlib.Path
-        The kernel's working directory.
-    on_cell : callable, optional
-        Called with each cell's number as it starts. All cells count, from 1.
-    stop : threading.Event, optional
-        Setting it kills the kernel.
-
-    Returns
-    -------
-    nbformat.NotebookNode
-        The copy with its outputs, free of timings and of the interpreter's version.
-
-    Raises
-    ------
-    CellError
-        Names the cell, and gives its traceback.
+    `on_cell` gets each cell's number as it starts, counting all cells from 1. Setting `stop`
+    kills the kernel. A `CellError` names the cell that failed.
     """
     started = [0]
 
@@ -118,21 +101,11 @@ async def _run(
 
 def execute_all(
     notebooks: Mapping[Path, NotebookNode], finish: Callable[[Path, NotebookNode], None]
-) -> None:
-    """Run notebooks side by side on the available cores, with a progress bar for each.
+) -> list[str]:
+    """Run notebooks side by side on the available cores, and call `finish` as each one ends.
 
-    One failure does not stop the others. Ctrl-C kills every kernel.
-
-    Parameters
-    ----------
-    notebooks : mapping of pathlib.Path to nbformat.NotebookNode
-    finish : callable
-        Called in this thread with the path and the executed notebook, as each one ends.
-
-    Raises
-    ------
-    ValueError
-        Naming each notebook in which a cell failed, or for which `finish` raised one.
+    Returns a message for each in which a cell failed, or for which `finish` raised a ValueError.
+    Ctrl-C kills every kernel.
     """
     stop = Event()
     name = TextColumn("{task.description}", markup=False)
@@ -147,7 +120,7 @@ def execute_all(
             bars.remove_task(bar)
 
     if not notebooks:
-        return
+        return []
     cores = min(cpu_count(), len(notebooks))
     print(f"Running {len(notebooks)} of the notebooks, {cores} at a time")
     longest_first = sorted(notebooks, key=lambda path: -_effort(notebooks[path]))
@@ -159,14 +132,14 @@ def execute_all(
             for future in as_completed(paths):
                 try:
                     finish(paths[future], future.result())
+                    print(f"Ran {paths[future]}")
                 except ValueError as error:
                     print(f"Failed {paths[future]}")
                     failures.append(f"{paths[future]}: {error}")
         finally:
             stop.set()
             pool.shutdown(cancel_futures=True)
-    if failures:
-        raise ValueError("\n\n".join(sorted(failures)))
+    return sorted(failures)
 
 
 def _effort(notebook: NotebookNode) -> int:

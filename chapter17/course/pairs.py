@@ -1,31 +1,34 @@
 """A notebook as a pair of files, script and .ipynb, of which either may hold the last edit.
 
 The .ipynb records a hash of each cell as it was when the two last agreed. Comparing both sides
-with that record tells which one was edited, with no help from git.
+with that record tells which one was edited. Jupytext's own sync goes by file times, which a
+clone or a copy resets.
 """
 
+import copy
 import re
+import shlex
 from collections import Counter
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from pathlib import Path
 
-import jupytext
 import nbformat
-from jupytext.combine import combine_inputs_with_outputs
 from nbformat import NotebookNode
+from nbformat.sign import NotebookNotary
 from nbformat.v4 import new_notebook
 
+from chapter17.course import percent
+from chapter17.course.backups import back_up
 from chapter17.course.files import write_atomically
 from chapter17.course.fingerprints import digest
+from chapter17.course.percent import cell_hashes
 
-_FORMAT = "py:percent"
-_LAYOUT = {"lines_to_next_cell", "lines_to_end_of_cell_marker", "cell_marker"}
+_KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 _METADATA = {
-    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
     "jupytext": {
-        "formats": f"ipynb,{_FORMAT}",
+        "formats": f"ipynb,{percent.FORMAT}",
         "notebook_metadata_filter": "-all",
         "text_representation": {"extension": ".py", "format_name": "percent"},
     },
@@ -38,13 +41,7 @@ class ConflictError(ValueError):
 
 @dataclass(frozen=True)
 class Pair:
-    """The two files of one notebook. Either may be missing.
-
-    Parameters
-    ----------
-    path : pathlib.Path
-        Either of the two.
-    """
+    """The two files of one notebook, named by the `path` of either. One may be missing."""
 
     path: Path
 
@@ -65,98 +62,71 @@ class Pair:
     def in_sync(self) -> bool:
         """Tell whether both sides are there and have the same cells."""
         script, stored = _load(self.script), _load(self.ipynb)
-        return script is not None and stored is not None and keys(script) == keys(stored)
+        if script is None or stored is None:
+            return False
+        return cell_hashes(script) == cell_hashes(stored)
 
-    def read(self) -> NotebookNode:
-        """Read the side that holds every edit, and write nothing.
+    def read(self, winner: Path | None = None) -> NotebookNode:
+        """Read the side that holds every edit, or else the side `winner`, and write nothing.
 
-        Returns
-        -------
-        nbformat.NotebookNode
-            Cells that did not change keep their stored outputs.
-
-        Raises
-        ------
-        ConflictError
-            If each side has an edit that the other lacks.
+        An emptied side counts as missing. Unchanged cells keep their stored outputs.
         """
         script, stored = _load(self.script), _load(self.ipynb)
-        if script is None:
-            if stored is None:
-                raise FileNotFoundError(f"Neither {self.script} nor {self.ipynb} exists.")
-            return stored
-        if stored is None:
+        if script is None or not script.cells:
+            return stored or new_notebook()
+        if stored is None or not stored.cells:
             return new_notebook(cells=script.cells)
-        ours, theirs = keys(script), keys(stored)
-        if ours == theirs:
-            return stored
+        if (winner or self._edited_side(script, stored)) == self.script:
+            return percent.combine(script, stored)
+        return stored
+
+    def _edited_side(self, script: NotebookNode, stored: NotebookNode) -> Path:
+        in_script, in_ipynb = cell_hashes(script), cell_hashes(stored)
+        if in_script == in_ipynb:
+            return self.ipynb
         if base := record(stored).get("synced", "").split():
-            if _edits(base, ours) < _edits(base, theirs) and self._may_win(self.ipynb, stored):
-                return stored
-            if _edits(base, theirs) < _edits(base, ours) and self._may_win(self.script, stored):
-                return with_outputs(script, stored)
+            edits = {self.script: _edits(base, in_script), self.ipynb: _edits(base, in_ipynb)}
+            # A plain JupyterLab saves an edit to both sides without renewing the record, so a
+            # newer side that lacks the edit has undone it. Such a save drops this entry.
+            is_renewed = "text_representation" in stored.metadata.get("jupytext", {})
+            for side, other in [(self.script, self.ipynb), (self.ipynb, self.script)]:
+                is_newer = side.stat().st_mtime >= other.stat().st_mtime
+                if edits[other] < edits[side] and (is_renewed or is_newer):
+                    return side
+        folder = self.path.parent
+        course = folder.parent.parent if folder.name == "solutions" else folder.parent
+        both = shlex.join([str(self.script), str(self.ipynb)])
         raise ConflictError(
             f"{self.script} and {self.ipynb} differ, and each may hold an edit that the other "
-            f"lacks. See them with: jupytext --diff {self.script} {self.ipynb}\n"
-            "Put all edits in one of the two, delete the other, and run this again."
+            f"lacks. See them with: jupytext --diff {both}\n"
+            "Put the edits that you want into one FILE of the two, and run: "
+            f"chapter17 sync {shlex.quote(str(course))} --take FILE"
         )
 
-    def write(self, notebook: NotebookNode) -> list[Path]:
-        """Save a notebook to both sides, always in the same bytes.
-
-        Parameters
-        ----------
-        notebook : nbformat.NotebookNode
-
-        Returns
-        -------
-        list of pathlib.Path
-            The files that changed.
-        """
-        cell_keys = keys(notebook)
-        texts = {}
-        script = _load(self.script)
-        if script is None or keys(script) != cell_keys:
-            texts[self.script] = _to_script(notebook, header=script)
-
-        saved = nbformat.from_dict({**notebook, "nbformat_minor": 5})
-        saved.metadata.update(nbformat.from_dict(_METADATA))
-        record(saved)["synced"] = " ".join(cell_keys)
-        seen: Counter[str] = Counter()
-        for cell in saved.cells:
-            key = digest(cell.source)
-            seen[key] += 1
-            cell.id = f"{key}-{seen[key]}"
-        texts[self.ipynb] = nbformat.writes(saved) + "\n"
-        return [path for path, text in texts.items() if write_atomically(path, text)]
-
-    def _may_win(self, side: Path, stored: NotebookNode) -> bool:
-        """Guard against taking an undo for the absence of an edit.
-
-        JupyterLab saves an edit to both sides without renewing the record, so a side that lacks
-        the edit may have undone it later. Such a save drops ``text_representation``, and from
-        then on the side with more edits must be the newer one too.
-        """
-        if "text_representation" in stored.metadata.get("jupytext", {}):
-            return True
-        return side.stat().st_mtime >= max(self.script.stat().st_mtime, self.ipynb.stat().st_mtime)
+    def write(self, notebook: NotebookNode) -> None:
+        """Save a notebook to the sides that lack it. One with other cells is backed up first."""
+        script, stored = _load(self.script), _load(self.ipynb)
+        notebook = as_synced(notebook)
+        hashes = cell_hashes(notebook)
+        # The script goes first: until it is written, the new record would be untrue.
+        if not script or cell_hashes(script) != hashes or len(script.cells) != len(notebook.cells):
+            text = percent.write(notebook, earlier=script)
+            if not script or text.encode() != self.script.read_bytes():
+                back_up(self.script)
+                write_atomically(self.script, text)
+                print(f"Updated {self.script}")
+        if notebook != stored:
+            if stored and cell_hashes(stored) != hashes:
+                back_up(self.ipynb)
+            _make_repeatable(notebook)
+            write_atomically(self.ipynb, nbformat.writes(notebook) + "\n")
+            print(f"Updated {self.ipynb}")
+            if stored:
+                _pass_on_trust(stored, notebook)
 
 
 def find(course: Path, solutions: bool = True) -> list[Pair]:
-    """List a course's notebooks in reading order.
-
-    Parameters
-    ----------
-    course : pathlib.Path
-        The folder that holds ``notebooks``.
-    solutions : bool
-        Whether to include those in ``notebooks/solutions``.
-
-    Returns
-    -------
-    list of Pair
-        A script with no cell marker and no .ipynb is a module, and is left out.
-    """
+    """List a course's notebooks in reading order. A script with no cell marker is a module."""
     top = course / "notebooks"
     found = []
     for folder in [top, top / "solutions"] if solutions else [top]:
@@ -179,33 +149,12 @@ def record(notebook: NotebookNode) -> dict[str, str]:
     return notebook.metadata.setdefault("chapter17", NotebookNode())
 
 
-def from_script(text: str) -> NotebookNode:
-    """Parse a percent-format script."""
-    return jupytext.reads(text, _FORMAT)
-
-
-def keys(notebook: NotebookNode) -> list[str]:
-    """Hash each cell as a script would hold it, so that the two sides can be compared."""
-    return [
-        digest(
-            cell.cell_type,
-            cell.source.strip(),
-            {name: value for name, value in cell.metadata.items() if name not in _LAYOUT},
-        )
-        for cell in from_script(_to_script(notebook)).cells
-    ]
-
-
-def with_outputs(edited: NotebookNode, stored: NotebookNode) -> NotebookNode:
-    """Give the cells of `edited` the outputs of `stored`, except where the code changed."""
-    # Jupytext alone would leave the old outputs under edited code.
-    ran = {(cell.source, cell.get("execution_count")) for cell in stored.cells}
-    combined = combine_inputs_with_outputs(new_notebook(cells=edited.cells), stored)
-    for cell in combined.cells:
-        if cell.cell_type == "code" and (cell.source, cell.execution_count) not in ran:
-            cell.update(outputs=[], execution_count=None)
-    combined.metadata = stored.metadata
-    return combined
+def as_synced(notebook: NotebookNode) -> NotebookNode:
+    """Copy a notebook that is about to be saved to both sides, and renew the copy's record."""
+    notebook = copy.deepcopy(notebook)
+    percent.quote_markers(notebook)
+    record(notebook)["synced"] = " ".join(cell_hashes(notebook))
+    return notebook
 
 
 def _load(path: Path) -> NotebookNode | None:
@@ -213,22 +162,34 @@ def _load(path: Path) -> NotebookNode | None:
         return None
     try:
         text = path.read_text(encoding="utf-8-sig")
-        return from_script(text) if path.suffix == ".py" else nbformat.reads(text, as_version=4)
+        if not text.strip():
+            return new_notebook()
+        return percent.read(text) if path.suffix == ".py" else nbformat.reads(text, as_version=4)
     except (ValueError, AttributeError, nbformat.ValidationError) as error:
         raise ValueError(f"{path} cannot be read as a notebook: {error}") from None
-
-
-def _to_script(notebook: NotebookNode, header: NotebookNode | None = None) -> str:
-    """Write the cells as a script, under the YAML header that `header` was read with, if any."""
-    metadata = nbformat.from_dict(
-        header.metadata if header else {"jupytext": _METADATA["jupytext"]}
-    )
-    metadata.get("jupytext", {}).pop("cell_metadata_filter", None)
-    bare = NotebookNode(notebook, metadata=metadata)
-    return jupytext.writes(bare, _FORMAT)
 
 
 def _edits(base: list[str], side: list[str]) -> set[tuple[int, int, tuple[str, ...]]]:
     """List which stretches of `base` were replaced, and by which cells."""
     steps = SequenceMatcher(None, base, side, autojunk=False).get_opcodes()
     return {(a, b, tuple(side[c:d])) for action, a, b, c, d in steps if action != "equal"}
+
+
+def _make_repeatable(notebook: NotebookNode) -> None:
+    """Replace random cell ids and this machine's versions, which would clutter every diff."""
+    notebook.nbformat_minor = 5
+    notebook.metadata.update(_METADATA)
+    if notebook.metadata.get("kernelspec", _KERNEL)["name"] == _KERNEL["name"]:
+        notebook.metadata.kernelspec = _KERNEL
+    seen: Counter[str] = Counter()
+    for cell in notebook.cells:
+        key = digest(cell.source)
+        seen[key] += 1
+        cell.id = f"{key}-{seen[key]}"
+
+
+def _pass_on_trust(stored: NotebookNode, saved: NotebookNode) -> None:
+    """Jupyter shows explorers only in a notebook that it has signed, and any change voids that."""
+    with NotebookNotary() as notary:
+        if notary.check_signature(stored):
+            notary.sign(saved)

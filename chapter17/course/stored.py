@@ -1,69 +1,65 @@
-"""Keeping the committed notebooks current: syncing the pairs and refreshing their outputs."""
+"""Keeping the stored notebooks current: syncing the pairs and refreshing their outputs."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from nbformat import NotebookNode
 
-from chapter17.course import exercises, fingerprints, kernels, pairs
+from chapter17.course import blanks, fingerprints, kernels, pairs, percent
 from chapter17.course.pairs import ConflictError, Pair
 
 
-def exercises_of(pair: Pair) -> Pair | None:
-    """Give the pair that is generated from a solutions notebook, or None for any other."""
-    folder, name = pair.ipynb.parent, pair.ipynb.name
-    if folder.name != "solutions" or not name.endswith("_solutions.ipynb"):
-        return None
-    return Pair(folder.parent / name.replace("_solutions.ipynb", ".ipynb"))
-
-
-def student_version(solutions: Pair) -> NotebookNode:
-    """Generate the exercises from the script of their solutions."""
-    text = solutions.script.read_text(encoding="utf-8")
-    return pairs.from_script(exercises.student_version(text))
-
-
-def sync(course: Path) -> None:
+def sync(course: Path, take: Sequence[Path] = ()) -> None:
     """Carry each edit to the other side of its pair, and from the solutions to the exercises.
 
-    Parameters
-    ----------
-    course : pathlib.Path
-
-    Raises
-    ------
-    ConflictError
-        Naming the files, which stay as they are.
+    The files in `take` win over their other sides. Any other conflict stops all writing.
     """
+    found = pairs.find(course)
+    sides = {side.resolve(): side for pair in found for side in (pair.script, pair.ipynb)}
+    winners = {}
+    for path in take:
+        if not path.exists() or path.resolve() not in sides:
+            raise ValueError(f"{path} is not a notebook's file in {course / 'notebooks'}.")
+        side = sides[path.resolve()]
+        winners[Pair(side).ipynb] = side
+
     notebooks, conflicts = {}, []
-    for pair in pairs.find(course):
+    for pair in found:
         try:
-            notebooks[pair] = pair.read()
+            notebooks[pair] = pair.read(winners.get(pair.ipynb))
         except ConflictError as error:
             conflicts.append(str(error))
     if conflicts:
         raise ConflictError("\n\n".join(conflicts))
 
     for pair, notebook in notebooks.items():
-        _save(pair, notebook)
-    for pair in notebooks:
-        if target := exercises_of(pair):
-            _generate(target, pair)
+        pair.write(notebook)
+    for pair, notebook in notebooks.items():
+        if exercises := blanks.exercises_of(pair):
+            _generate(exercises, notebook)
+
+
+def _generate(exercises: Pair, solutions: NotebookNode) -> None:
+    blank, current = blanks.student_version(solutions), exercises.read()
+    newest, last = blanks.fingerprint(blank), pairs.record(current).get("generated")
+    if not current.cells or blanks.fingerprint(current) in {newest, last}:
+        notebook = percent.combine(blank, current)
+        percent.carry_pictures(notebook, solutions)
+        pairs.record(notebook)["generated"] = newest
+        exercises.write(notebook)
+    elif newest != last:
+        pairs.record(current).setdefault("generated", newest)
+        exercises.write(current)
+        print(
+            f"{exercises.ipynb} holds your work, so it stays as it is. To get the newest "
+            f"exercises beside it, rename it and {exercises.script.name}, and sync again."
+        )
 
 
 def refresh(course: Path, only: Sequence[str] = ()) -> None:
-    """Sync, run the notebooks, and store their outputs with a record of what made them.
+    """Sync, run the notebooks whose names start with one of `only` (or all), and store outputs.
 
-    Parameters
-    ----------
-    course : pathlib.Path
-    only : sequence of str, optional
-        Run just the notebooks whose names start with one of these.
-
-    Raises
-    ------
-    ValueError
-        Naming each notebook that failed. It keeps the outputs it had.
+    A notebook that fails keeps the outputs it had.
     """
     sync(course)
     found = pairs.find(course)
@@ -73,34 +69,12 @@ def refresh(course: Path, only: Sequence[str] = ()) -> None:
     notebooks = {
         pair.ipynb: pair.read() for pair in found if pair.ipynb.name.startswith(tuple(only) or "")
     }
-    for path, notebook in notebooks.items():
-        pairs.record(notebook).update(fingerprints.of_inputs(notebook, path.parent))
 
     def store(path: Path, executed: NotebookNode) -> None:
-        if pairs.keys(Pair(path).read()) != pairs.keys(executed):
+        if Pair(path).read() != notebooks[path]:
             raise ConflictError("it was edited while it ran. The edit is kept; refresh again.")
-        pairs.record(executed)["outputs"] = fingerprints.of_outputs(executed)
-        print(f"Refreshed {path}" if Pair(path).write(executed) else f"Ran {path}: no change")
+        pairs.record(executed)["code"] = fingerprints.of_code(executed)
+        Pair(path).write(executed)
 
-    kernels.execute_all(notebooks, store)
-
-
-def _generate(target: Pair, solutions: Pair) -> None:
-    notebook = student_version(solutions)
-    generated = fingerprints.digest(pairs.keys(notebook))
-    if target.exists():
-        current = target.read()
-        last_generated = pairs.record(current).get("generated")
-        if fingerprints.digest(pairs.keys(current)) not in {generated, last_generated}:
-            raise ConflictError(
-                f"{target.script} and {target.ipynb} hold an edit, but they are generated from "
-                f"{solutions.script}.\nMove the edit there, delete those two, and run this again."
-            )
-        notebook = pairs.with_outputs(notebook, current)
-    pairs.record(notebook)["generated"] = generated
-    _save(target, notebook)
-
-
-def _save(pair: Pair, notebook: NotebookNode) -> None:
-    for path in pair.write(notebook):
-        print(f"Updated {path}")
+    if failures := kernels.execute_all(notebooks, store):
+        raise ValueError("\n\n".join(failures))

@@ -1,6 +1,5 @@
-"""The exercises: self-checks for answers, and the student version of the solutions."""
+"""Self-checks for the answers to the exercises."""
 
 from chapter17.course.exercises.marking import SelfCheck
-from chapter17.course.exercises.student import student_version
 
-__all__ = ["SelfCheck", "student_version"]
+__all__ = ["SelfCheck"]

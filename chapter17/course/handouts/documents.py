@@ -1,4 +1,4 @@
-"""Assemble and write whole HTML files."""
+"""Assemble whole HTML files."""
 
 from base64 import b64encode
 from collections.abc import Sequence
@@ -9,7 +9,6 @@ import jinja2
 import vl_convert
 from nbformat import NotebookNode
 
-from chapter17.course.files import write_atomically
 from chapter17.course.handouts import cells, markdown
 from chapter17.course.handouts.pages import Page
 from chapter17.course.handouts.typesetting import typeset
@@ -26,37 +25,14 @@ TEMPLATES.globals["font"] = lambda name: b64encode((HERE / "fonts" / name).read_
 TEMPLATES.globals["vega"] = cache(vl_convert.javascript_bundle)
 
 
-def write_handout(notebook: NotebookNode, page: Page, pages: Sequence[Page], folder: Path) -> Path:
-    """Write an executed notebook as ``folder/<name>.html``.
-
-    Parameters
-    ----------
-    notebook : NotebookNode
-        The notebook, with its outputs.
-    page : Page
-        Its description.
-    pages : sequence of Page
-        All handouts in `folder`, in reading order, for the links between them.
-    folder : Path
-        Where to write. An earlier handout is replaced only by a complete one.
-
-    Returns
-    -------
-    Path
-        The handout.
-
-    Raises
-    ------
-    HandoutError
-        If a cell holds an error, a formula that cannot be rendered or a missing picture.
-    """
+def handout(notebook: NotebookNode, page: Page, pages: Sequence[Page]) -> bytes:
+    """Render an executed notebook, with links to the other `pages` of its course."""
     title = f'<div data-cell="1"><h1>{markdown.inline(page.title)}</h1></div>'
     body = typeset(title + cells.render(notebook, page), page, pages)
     heading = body.select("h1")[0].extract()
     versions = [element.extract() for element in body.select(".versions")]
     place = [other.name for other in pages].index(page.name)
-    return _write(
-        folder / f"{page.name}.html",
+    return _fill(
         "handout.html",
         page=page,
         heading=heading,
@@ -69,16 +45,15 @@ def write_handout(notebook: NotebookNode, page: Page, pages: Sequence[Page], fol
     )
 
 
-def write_index(pages: Sequence[Page], folder: Path) -> Path:
-    """Write ``folder/index.html``, which lists `pages` in order, and return its path."""
+def index(pages: Sequence[Page]) -> bytes:
+    """Render the page that lists `pages` in order."""
     entries = []
     for page in pages:
         title, summary = markdown.inline(page.title), markdown.inline(page.summary)
         html = f'<div data-cell="1"><p>{title}</p><p>{summary}</p></div>'
         entries.append((page, *typeset(html, page, pages).select("p")))
-    return _write(folder / "index.html", "index.html", entries=entries)
+    return _fill("index.html", entries=entries)
 
 
-def _write(path: Path, template: str, **values: object) -> Path:
-    write_atomically(path, TEMPLATES.get_template(template).render(values))
-    return path
+def _fill(template: str, **values: object) -> bytes:
+    return TEMPLATES.get_template(template).render(values).encode()

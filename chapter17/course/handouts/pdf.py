@@ -6,7 +6,6 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from chapter17.course.files import write_atomically
 from chapter17.course.handouts.pages import HandoutError
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome", "microsoft-edge", "msedge")
@@ -33,17 +32,14 @@ def find_chromium() -> str:
     )
 
 
-def write_pdf(html: Path) -> Path:
-    """Print a handout to a PDF of the same name beside it, and return that path."""
-    if not html.is_file():
-        raise HandoutError(f"{html} does not exist. Build the handouts first.")
-    pdf = html.with_suffix(".pdf")
+def print_to_pdf(html: Path) -> bytes:
+    """Print a handout, and return the PDF."""
     command = [find_chromium(), "--headless", "--disable-gpu", "--no-first-run", *OFFLINE]
     command += ["--no-pdf-header-footer", "--generate-pdf-document-outline"]
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         command.append("--no-sandbox")  # Chromium does not start as root otherwise
     with TemporaryDirectory(ignore_cleanup_errors=True) as profile:
-        draft = Path(profile, pdf.name)
+        draft = Path(profile, "handout.pdf")
         command += [f"--user-data-dir={profile}", f"--print-to-pdf={draft}"]
         command.append(html.resolve().as_uri())
         try:
@@ -52,5 +48,4 @@ def write_pdf(html: Path) -> Path:
             raise HandoutError(f"{command[0]} did not finish printing {html.name}.") from None
         if run.returncode or not draft.exists():
             raise HandoutError(f"{command[0]} could not print {html.name}.\n{run.stderr}".strip())
-        write_atomically(pdf, draft.read_bytes())
-    return pdf
+        return draft.read_bytes()

@@ -6,6 +6,7 @@ import secrets
 import socket
 import subprocess
 import sys
+from io import BytesIO
 from urllib.parse import unquote, urlsplit
 
 import nbformat
@@ -19,14 +20,19 @@ from pypdf import PdfReader
 
 import chapter17 as ch
 from chapter17 import explorers
-from chapter17.course import handouts
+from chapter17.course import blanks, handouts
 from chapter17.course.handouts import cells, pdf
 from chapter17.datasets import bundled
-from tests.notebook_parts import code, picture, prose, write
+from tests.publishing.notebook_parts import code, picture, prose, write
 
 NOTEBOOKS = bundled("notebooks")
 SCRIPTS = sorted(NOTEBOOKS.glob("*.py")) + sorted(NOTEBOOKS.glob("solutions/*.py"))
-NAMES = [script.stem for script in SCRIPTS]
+# A student's answers are not held to the standards of the course's own pages.
+NAMES = [
+    script.stem
+    for script in SCRIPTS
+    if not blanks.is_answered(nbformat.read(script.with_suffix(".ipynb"), as_version=4))
+]
 DESKTOP, PHONE, PAPER = 1280, 375, 612  # CSS pixels; the last is the text's width on A4
 LABELS = ["<b>", "$5 & $6", "Beyoncé", "</script>", "'\"", "a + b"]
 
@@ -39,8 +45,8 @@ def course(tmp_path_factory):
     notebooks = [nbformat.read(path, as_version=4) for path in paths]
     pages = list(map(handouts.Page.read, paths, notebooks))
     for notebook, page in zip(notebooks, pages, strict=True):
-        handouts.write_handout(notebook, page, pages, folder)
-    handouts.write_index(pages, folder)
+        (folder / f"{page.name}.html").write_bytes(handouts.handout(notebook, page, pages))
+    (folder / "index.html").write_bytes(handouts.index(pages))
     return folder
 
 
@@ -161,17 +167,19 @@ def test_a_pdf_has_whole_code_open_answers_and_no_local_path(tmp_path):
     wide = pd.DataFrame([[f"{k}.12345" for k in range(14)]]).to_html()
     answer = "<details><summary>Hint</summary>\n\nFolded [away](01_sample.ipynb).\n\n</details>"
     html = write(tmp_path, code(long_line, {"text/html": wide}), prose(answer))
-    printed = handouts.write_pdf(html)
-    text = "".join("".join(page.extract_text().split()) for page in PdfReader(printed).pages)
+    printed = handouts.print_to_pdf(html)
+    text = "".join(
+        "".join(page.extract_text().split()) for page in PdfReader(BytesIO(printed)).pages
+    )
     assert long_line.replace(" ", "") in text
     assert "13.12345" in text
     assert "Foldedaway" in text
-    assert tmp_path.name.encode() not in printed.read_bytes()
+    assert tmp_path.name.encode() not in printed
 
 
 def test_a_pdf_holds_each_figure_whole_with_its_caption(course):
     html = course / "04_posterior_simulation.html"
-    pages = PdfReader(handouts.write_pdf(html)).pages
+    pages = PdfReader(BytesIO(handouts.print_to_pdf(html))).pages
     # A picture that was cut would be drawn on two pages.
     assert sum(len(page.images) for page in pages) == html.read_text("utf-8").count("<figure")
     for page in pages:

@@ -12,7 +12,7 @@ from nbformat import v4
 
 from chapter17.course import handouts, plain
 from chapter17.course.handouts.cells import EXPLORER
-from tests.notebook_parts import code, picture, png, prose, write
+from tests.publishing.notebook_parts import code, picture, png, prose, write
 
 LABELS = ["<b>", "$5 & $6", "Beyoncé", "$x$", "</script>", r"$\beta"]
 
@@ -73,12 +73,9 @@ def test_a_displayed_formula_can_break_at_a_wide_gap_only(rendered):
         [code("1 / 0", v4.new_output("error", ename="ZeroDivisionError", evalue="", traceback=[]))],
     ],
 )
-def test_a_fault_names_the_cell_and_leaves_the_last_handout(tmp_path, cells):
-    handout = write(tmp_path, prose("Sound."))
-    before = handout.read_bytes()
+def test_a_fault_names_the_cell(tmp_path, cells):
     with pytest.raises(handouts.HandoutError, match=r"^01_sample\.ipynb, cell 3: "):
         write(tmp_path, prose("$z$"), *cells, prose("$w$"))
-    assert handout.read_bytes() == before
 
 
 def test_bad_math_in_a_caption_names_the_caption(tmp_path):
@@ -180,13 +177,13 @@ def test_links_lead_to_handouts_and_nowhere_else(rendered):
     assert texts(page, "[rel=prev]") == ["Previous The <first>"]
 
 
-def test_the_index_gives_each_title_and_opening(tmp_path):
+def test_the_index_gives_each_title_and_opening():
     opening = prose("# On $\\rho$\n\nAfter [one](01_a.ipynb),\nthis.\n\nNot this.")
     pages = [
         handouts.Page.read(Path("01_a.ipynb"), v4.new_notebook(cells=[code("1")])),
         handouts.Page.read(Path("02_b.ipynb"), v4.new_notebook(cells=[opening])),
     ]
-    index = BeautifulSoup(handouts.write_index(pages, tmp_path).read_bytes(), "html.parser")
+    index = BeautifulSoup(handouts.index(pages), "html.parser")
     assert texts(index, ".parts li") == [
         "1 01 a",
         "2 On \N{GREEK SMALL LETTER RHO} After one, this.",
@@ -202,13 +199,11 @@ def test_cell_ids_do_not_reach_the_page(tmp_path):
 def test_a_missing_browser_is_named_with_the_setting(tmp_path, monkeypatch):
     monkeypatch.setenv("CHROMIUM", "no-such-browser")
     with pytest.raises(handouts.HandoutError, match=r"no-such-browser.*CHROMIUM"):
-        handouts.write_pdf(write(tmp_path))
+        handouts.print_to_pdf(write(tmp_path))
 
 
-def test_a_browser_that_prints_nothing_leaves_the_last_pdf(tmp_path, monkeypatch):
+def test_a_browser_that_prints_nothing_is_an_error(tmp_path, monkeypatch):
     monkeypatch.setenv("CHROMIUM", "true")
     html = write(tmp_path)
-    html.with_suffix(".pdf").write_text("last")
     with pytest.raises(handouts.HandoutError, match=r"could not print 01_sample\.html"):
-        handouts.write_pdf(html)
-    assert html.with_suffix(".pdf").read_text() == "last"
+        handouts.print_to_pdf(html)

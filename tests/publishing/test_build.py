@@ -11,9 +11,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from chapter17.course import build, fingerprints, kernels, pairs, stored
+from chapter17.course import build, handouts, kernels, percent, stored
 from chapter17.course.cli import main
-from tests.tiny_course import contents, replace, write
+from tests.publishing.tiny_course import backups, contents, replace, write
 
 
 @pytest.fixture(scope="module")
@@ -108,17 +108,76 @@ def test_a_students_files_count_as_changes(course, ran, file, runs):
 
 
 def test_a_changed_helper_counts(course, ran, tmp_path, monkeypatch):
-    monkeypatch.setattr(fingerprints, "PACKAGE", tmp_path / "another")
+    ignored = shutil.ignore_patterns("__pycache__")
+    package = shutil.copytree(build.PACKAGE, tmp_path / "package", ignore=ignored)
+    monkeypatch.setattr(build, "PACKAGE", package)
+    build.build(course)
+    assert ran == []
+    replace(package / "__init__.py", "import", "import ")
     build.build(course)
     assert len(ran) == 2
 
 
-def test_force_and_a_deleted_page(course, ran):
+@pytest.mark.parametrize("through", ["helper", "tools"])
+def test_an_imported_script_with_cell_markers_counts(tmp_path, through):
+    helper = write(tmp_path, "helper", "fruit = 'apples'")
+    helper.with_name("tools.py").write_text("from helper import fruit\n" * (through == "tools"))
+    write(tmp_path, "01_a", f"from {through} import fruit\nprint(fruit)")
+    build.build(tmp_path)
+    replace(helper, "apples", "ripe pears")
+    build.build(tmp_path)
+    assert "ripe pears" in page(tmp_path, "01_a")
+
+
+def test_a_changed_picture_in_the_prose_counts(course, ran):
+    replace(course / "notebooks/01_a.py", "About this one", "![a sketch](../sketch.svg)")
+    pages = set()
+    for drawing in ["<svg/>", "<svg></svg>"]:
+        (course / "sketch.svg").write_text(drawing)
+        build.build(course)
+        pages.add(page(course, "01_a"))
+    assert len(pages) == 2
+
+
+def test_a_deleted_page_comes_back_and_only_force_runs_again(course, ran):
     (course / "handouts/01_a.html").unlink()
     build.build(course)
-    assert len(ran) == 1
+    assert "42000" in page(course, "01_a")
+    assert ran == []
     build.build(course, force=True)
-    assert len(ran) == 3
+    assert len(ran) == 2
+
+
+@pytest.mark.parametrize("name", ["index.html", "01_a.html", "01_a.pdf"])
+def test_a_persons_file_in_the_way_is_backed_up(course, monkeypatch, capsys, name):
+    monkeypatch.setattr(handouts, "print_to_pdf", lambda html: b"printed")
+    (course / "handouts" / name).write_text("my own")
+    for _ in range(2):
+        build.build(course, pdf=True)
+    assert backups(course) == ["my own"]
+    assert f"Kept the earlier {name} as {course}" in capsys.readouterr().out
+
+
+def test_only_the_builds_own_files_leave_with_a_notebook(course, monkeypatch):
+    monkeypatch.setattr(handouts, "print_to_pdf", lambda html: b"printed")
+    build.build(course, pdf=True)
+    (course / "handouts/02_b.pdf").write_text("with my notes")
+    for side in (course / "notebooks").glob("0[12]_*"):
+        side.unlink()
+    write(course, "03_new")
+    build.build(course)
+    left = sorted(path.name for path in (course / "handouts").glob("0*"))
+    assert left == ["02_b.pdf", "03_new.html"]
+
+
+def test_a_page_that_cannot_be_rendered_stays_and_the_others_go_on(course, capsys):
+    good = page(course, "01_a")
+    replace(course / "notebooks/01_a.py", "About this one", r"$\nosuch$")
+    replace(course / "notebooks/02_b.py", "About this one", "New words")
+    assert main(["handouts", str(course)]) == 1
+    assert "01_a.ipynb, cell 1" in capsys.readouterr().err
+    assert page(course, "01_a") == good
+    assert "New words" in page(course, "02_b")
 
 
 def test_a_removed_notebook_takes_its_page_and_its_links_along(course, ran):
@@ -183,7 +242,7 @@ def test_the_kernel_is_this_interpreter_whatever_the_user_installed(tmp_path, mo
     spec.parent.mkdir(parents=True)
     spec.write_text(json.dumps({"argv": ["false"], "display_name": "Other", "language": "python"}))
     monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
-    notebook = pairs.from_script("# %%\nimport sys; print(sys.prefix, end='')")
+    notebook = percent.read("# %%\nimport sys; print(sys.prefix, end='')")
     notebook.metadata["kernelspec"] = {"name": "other", "display_name": "Other"}
     assert Path(kernels.execute(notebook, tmp_path).cells[0].outputs[0].text) == Path(sys.prefix)
 

@@ -1,7 +1,12 @@
 """`chapter17 copy` gives the course, and overwrites nothing."""
 
+import errno
+import os
+
+import pytest
+
 from chapter17.course.cli import main
-from tests.tiny_course import contents
+from tests.publishing.tiny_course import contents
 
 
 def test_solutions_come_only_when_asked_for(tmp_path):
@@ -31,3 +36,22 @@ def test_a_file_in_place_of_the_folder(tmp_path, capsys):
     assert main(["copy", str(tmp_path / "taken")]) == 1
     assert "taken" in capsys.readouterr().err
     assert (tmp_path / "taken").read_text() == "my work"
+
+
+@pytest.mark.parametrize("writes", [0, 1, 2, 3])
+def test_a_copy_that_a_full_disk_stopped_is_completed_by_the_next(tmp_path, monkeypatch, writes):
+    flushed = []
+
+    def fsync(descriptor):
+        if len(flushed) == writes:
+            os.ftruncate(descriptor, 10)
+            raise OSError(errno.ENOSPC, "No space left on device")
+        flushed.append(descriptor)
+
+    with monkeypatch.context() as full_disk:
+        full_disk.setattr(os, "fsync", fsync)
+        assert main(["copy", str(tmp_path / "stopped")]) == 1
+    for name in ["stopped", "whole"]:
+        assert main(["copy", str(tmp_path / name)]) == 0
+    stopped, whole = (sorted(contents(tmp_path / name).values()) for name in ["stopped", "whole"])
+    assert stopped == whole

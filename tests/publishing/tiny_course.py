@@ -1,5 +1,6 @@
 """Small notebooks for the tests of the course's tools, and the edits that people make to them."""
 
+import os
 from contextlib import contextmanager
 
 import nbformat
@@ -22,12 +23,21 @@ def replace(path, old, new):
     path.write_text(text.replace(old, new))
 
 
+def set_time(path, seconds):
+    os.utime(path, (seconds, seconds))
+
+
 @contextmanager
 def editing(path):
     """Change an .ipynb as an editor without jupytext does."""
     notebook = nbformat.read(path, as_version=4)
     yield notebook
     nbformat.write(notebook, path)
+
+
+def backups(folder):
+    """The text of every file that a command backed up."""
+    return [path.read_text() for path in folder.rglob(".backups/[!.]*")]
 
 
 def contents(folder):

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from nbformat.v4 import new_output
 
-from chapter17.course import audit, fingerprints, stored
-from tests.tiny_course import CHECK, contents, editing, replace, write
+from chapter17.course import audit, stored
+from tests.publishing.tiny_course import CHECK, contents, editing, replace, write
 
 SPLIT_STREAM = """import random, time
 for word in {"a", "b", "c", "d"}:
@@ -31,13 +31,21 @@ def course(refreshed, tmp_path):
     return shutil.copytree(refreshed, tmp_path / "moved")
 
 
+def problems(course):
+    try:
+        audit.audit(course)
+    except ValueError as error:
+        return str(error).splitlines()
+    return []
+
+
 def assert_reported(course, *phrases):
-    problems = audit.problems(course)
-    assert any(all(phrase in problem for phrase in phrases) for problem in problems), problems
+    found = problems(course)
+    assert any(all(phrase in problem for phrase in phrases) for problem in found), found
 
 
 def test_refreshing_again_elsewhere_changes_no_byte(course):
-    assert audit.problems(course) == []
+    assert problems(course) == []
     before = contents(course)
     stored.refresh(course)
     assert contents(course) == before
@@ -67,7 +75,7 @@ def test_edited_prose_needs_only_a_sync(course):
     replace(course / "notebooks/01_a.py", "About", "All about")
     assert_reported(course, "01_a.ipynb", "out of sync", "make sync")
     stored.sync(course)
-    assert audit.problems(course) == []
+    assert problems(course) == []
 
 
 def test_a_missing_side(course):
@@ -83,39 +91,6 @@ def test_old_outputs_under_new_code(course):
     assert_reported(course, "code cells changed", "make refresh")
 
 
-def test_changed_data(course):
-    (course / "notebooks/mine.csv").write_text("y\n")
-    assert_reported(course, "data changed", "make refresh")
-
-
-def test_changed_bundled_data(course, tmp_path, monkeypatch):
-    data = shutil.copytree(fingerprints.bundled("data"), tmp_path / "data")
-    monkeypatch.setattr(fingerprints, "bundled", lambda name: data)
-    assert audit.problems(course) == []
-    replace(data / "running.csv", "53", "54")
-    assert_reported(course, "data changed", "make refresh")
-
-
-@pytest.mark.parametrize(
-    ("file", "addition", "is_stale"),
-    [
-        ("datasets.py", "scale = 2", True),
-        ("course/checks.py", "scale = 2", True),
-        ("datasets.py", '# A comment.\n"""A docstring."""', False),
-        ("course/build.py", "scale = 2", False),
-    ],
-)
-def test_a_changed_helper(course, tmp_path, monkeypatch, file, addition, is_stale):
-    ignored = shutil.ignore_patterns("__pycache__")
-    package = shutil.copytree(fingerprints.PACKAGE, tmp_path / "package", ignore=ignored)
-    with (package / file).open("a") as code:
-        code.write(addition)
-    monkeypatch.setattr(fingerprints, "PACKAGE", package)
-    assert ["helper's code changed" in problem for problem in audit.problems(course)] == (
-        [True] if is_stale else []
-    )
-
-
 def test_cells_run_out_of_order(course):
     with editing(course / "notebooks/01_a.ipynb") as notebook:
         notebook.cells[1].execution_count = 4
@@ -125,7 +100,6 @@ def test_cells_run_out_of_order(course):
 @pytest.mark.parametrize(
     ("output", "phrase"),
     [
-        (new_output("stream", text="edited by hand"), "not those that the last refresh stored"),
         (new_output("stream", name="stderr", text="careful"), "cell 2 holds a warning"),
         (new_output("stream", text="UserWarning: careful"), "cell 2 holds a warning"),
         (new_output("error", ename="KeyError", evalue="", traceback=[]), "cell 2 holds an error"),
@@ -143,7 +117,7 @@ def test_litter_in_outputs(course, output, phrase):
 def test_fractions_and_links_are_not_local_paths(course):
     with editing(course / "notebooks/01_a.ipynb") as notebook:
         notebook.cells[1].outputs[0].text = "km/h/s 1 /2/3 https://example.org/a/b ../data/a.csv"
-    assert not any("local path" in problem for problem in audit.problems(course))
+    assert not any("local path" in problem for problem in problems(course))
 
 
 def test_no_checked_number(course):
@@ -158,8 +132,7 @@ def test_a_typed_estimate_in_the_prose(course):
     assert_reported(course, "7.77")
 
 
-def test_exercises_behind_their_solutions(course, monkeypatch):
-    monkeypatch.setattr(stored.exercises, "student_version", lambda text: text)
+def test_exercises_behind_their_solutions(course):
     script = write(course, "solutions/08_try_solutions", "first = 42")
     stored.sync(course)
     for side in [script, script.with_suffix(".ipynb")]:
@@ -183,12 +156,16 @@ def test_nbval_forgives_digits_and_nothing_else(tmp_path):
     ]
     script = write(tmp_path, "01_a", CHECK, *(then for then, _, _ in then_and_now))
     stored.refresh(tmp_path)
+    write(tmp_path, "solutions/08_try_solutions", "pass")
+    stored.sync(tmp_path)
+    replace(tmp_path / "notebooks/08_try.ipynb", '"pass"', '"my_half_done_answer"')
     with editing(script.with_suffix(".ipynb")) as notebook:
         for cell, (_, now, _) in zip(notebook.cells[2:], then_and_now, strict=True):
             cell.source = now
-    shutil.copy(Path(__file__).parents[1] / "conftest.py", tmp_path)
+    shutil.copy(Path(__file__).parents[2] / "conftest.py", tmp_path)
     command = [sys.executable, "-m", "pytest", "--nbval", "-v", "notebooks"]
     report = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
     for number, (_, _, verdict) in enumerate(then_and_now, start=1):
         assert f"::Cell {number} {verdict}" in report, report
     assert "UserWarning: careful" in report
+    assert "08_try::ipynb::Cell 0 SKIPPED" in report

@@ -8,6 +8,7 @@ from nbformat import v4
 from PIL import Image
 
 from chapter17.course import handouts
+from chapter17.course.files import write_atomically
 
 prose = v4.new_markdown_cell
 
@@ -33,5 +34,6 @@ def write(folder, *cells, name="01_sample", others=()):
     notebook = v4.new_notebook(cells=[prose("# A sample\n\nIts opening."), *cells])
     page = handouts.Page.read(Path(folder, f"{name}.ipynb"), notebook)
     pages = sorted([page, *others], key=lambda each: each.name)
-    handouts.write_index(pages, folder)
-    return handouts.write_handout(notebook, page, pages, folder)
+    write_atomically(folder / "index.html", handouts.index(pages))
+    write_atomically(folder / f"{name}.html", handouts.handout(notebook, page, pages))
+    return folder / f"{name}.html"

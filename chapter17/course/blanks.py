@@ -1,31 +1,42 @@
-"""Make the notebook that students get from the one with the solutions."""
+"""The exercises that students get, generated from the notebook with the solutions."""
 
 import ast
 
-import jupytext
+from nbformat import NotebookNode
 
-_FORMAT = "py:percent"
+from chapter17.course import pairs, percent
+from chapter17.course.fingerprints import digest
+from chapter17.course.pairs import Pair
+
 _PROMPTS = {"code": "# Your code here.", "markdown": "*Write your answer here.*"}
 _TAGS = {"solution", "work", "answer"}
 
 
-def student_version(solutions: str) -> str:
-    """Take the solutions out of a notebook script.
+def exercises_of(pair: Pair) -> Pair | None:
+    """Give the pair that is generated from a solutions notebook, or None for any other."""
+    folder, name = pair.ipynb.parent, pair.ipynb.name
+    if folder.name != "solutions" or not name.endswith("_solutions.ipynb"):
+        return None
+    return Pair(folder.parent / name.replace("_solutions.ipynb", ".ipynb"))
+
+
+def fingerprint(notebook: NotebookNode) -> str:
+    """Hash the cells. Generated exercises record this, which later tells if they are blank."""
+    return digest(percent.cell_hashes(notebook))
+
+
+def is_answered(notebook: NotebookNode) -> bool:
+    """Tell whether a notebook is generated exercises in which someone has since written."""
+    return pairs.record(notebook).get("generated") not in {None, fingerprint(notebook)}
+
+
+def student_version(solutions: NotebookNode) -> NotebookNode:
+    """Take the solutions out of a notebook, for the folder above its own.
 
     A cell tagged ``solution`` is left out. One tagged ``work`` gives way to a prompt. In one
     tagged ``answer``, each assigned value becomes ``...`` and the closing self-check stays.
-
-    Parameters
-    ----------
-    solutions : str
-        The script, in jupytext's percent format.
-
-    Returns
-    -------
-    str
-        The students' script, for the folder above that of the solutions.
     """
-    notebook = jupytext.reads(solutions, fmt=_FORMAT)
+    notebook = percent.read(percent.write(solutions))  # a copy with no outputs
     kept = []
     for number, cell in enumerate(notebook.cells, start=1):
         tags = set(cell.metadata.pop("tags", []))
@@ -43,7 +54,7 @@ def student_version(solutions: str) -> str:
         kept.append(cell)
     kept[0].source = kept[0].source.replace(" with solutions", "", 1)
     notebook.cells = kept
-    return jupytext.writes(notebook, fmt=_FORMAT)
+    return notebook
 
 
 def _blank(source: str, number: int) -> str:
