@@ -185,8 +185,8 @@ plots.group_lines(fit)
 # population. -->
 
 # %% [markdown]
-# With several predictors, choose the one on the axis with `x="name"`. To rank the groups, call
-# `plots.group_intervals(fit)`.
+# With several predictors, the axis says where the others stand. Choose the one on the axis with
+# `x="name"`. To rank the groups, call `plots.group_intervals(fit)`.
 #
 # ## Shrinkage
 #
@@ -197,7 +197,8 @@ plots.shrinkage(fit)
 
 # %% [markdown]
 # **Figure 7.5.** From each group's own least-squares estimate to its posterior mean. The shading
-# shows the population, with its centre marked in black.
+# shows the population, with its centre marked in black. A predictor that is constant within groups
+# gives it several centres, in colour.
 # <!-- alt: Arrows lead from the no-pooling estimates of the groups to their partly pooled ones,
 # over shaded regions around the centre of the population. -->
 
@@ -264,8 +265,8 @@ plots.elpd(comparisons)
 #
 # ## Predict
 #
-# Here are two rows at typical values of the predictors, one in a largest group and one in a group
-# that the model has never seen. Replace them with any table that has these columns.
+# Here is a typical row of a largest group, and the same row in a group that the model has never
+# seen. Replace them with any table that has these columns.
 
 # %%
 new = study.example_rows()

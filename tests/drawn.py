@@ -54,3 +54,25 @@ def awkward_table(groups):
     level, per_x, per_z = (np.array([3, 0.5, 1]) * rng.normal(size=(groups, 3)))[group].T
     mean = 40 + level + (1 + per_x) * (table.x - 5) + (2 + per_z) * table.z
     return table.assign(y=mean + 3 * (table.kind == "<b>") + rng.normal(size=len(group)))
+
+
+def trial_table():
+    """24 patients. Each has one arm, dose and weight; those on the drug gain."""
+    rng = np.random.default_rng(0)
+    patient, day = np.repeat(np.arange(24), 8), np.tile(np.arange(8), 24)
+    on_drug = patient % 3 > 0
+    table = pd.DataFrame(
+        {
+            "patient": patient,
+            "day": day,
+            "arm": np.where(on_drug, "drug", "placebo"),
+            "dose": 10 * (patient % 3),
+            "weight": rng.normal(70, 10, 24).round(1)[patient],
+            "bed": patient // 3,
+        }
+    )
+    level, gain = (np.array([1, 0.15]) * rng.normal(size=(24, 2)))[patient].T
+    mean = 20 + level + 6 * on_drug + (gain + np.where(on_drug, 1, -0.5)) * day
+    table = table.assign(y=mean + rng.normal(0, 0.3, len(day)))
+    extra_visit = table[(patient == 0) & (day == 7)].assign(day=8, y=lambda rows: rows.y - 0.5)
+    return pd.concat([table, extra_visit], ignore_index=True)  # so the largest group has no drug

@@ -1,6 +1,5 @@
 """What a notebook must know of a student's model to analyse it without naming its columns."""
 
-import re
 from collections.abc import Mapping
 
 import bambi as bmb
@@ -8,15 +7,12 @@ import pandas as pd
 
 from chapter17.modelling import building
 from chapter17.modelling.design import Design
-from chapter17.plots.scene import kind, main_predictor, typical
-
-# Quoted text, or brackets with no bar inside: neither can be the group term.
-_OPAQUE = re.compile(r"""`[^`]*`|'[^']*'|"[^"]*"|\([^()|`'"]*\)""")
-_GROUP_TERM = re.compile(r"\([^()|]*\|(?P<factor>[^()|]*)\)")
+from chapter17.modelling.syntax import brackets, without_group_terms
+from chapter17.modelling.view import View, model_views
 
 
-class Study:
-    """A model with a group term, and the names and rows that follow from it.
+class Study(View):
+    """The view of a model with a group term, with its simpler rivals and rows to predict.
 
     Parameters
     ----------
@@ -29,26 +25,25 @@ class Study:
         "Varying intercepts" or "Varying slopes".
     predictors : list of str
     x : str or None
-        The predictor to plot against: one with a varying slope, or else the first.
+        The predictor to plot against: one with a varying slope, or else the first, where one that
+        varies within groups goes before one that does not.
     rows : pandas.DataFrame
         The rows in use, with a column for each of the above, even where the formula computes it.
+
+    Examples
+    --------
+    >>> study = Study(ch.model("net ~ age + (age | runner)", running))
+    >>> study.kind, study.x, study.group
+    ('Varying slopes', 'age', 'runner')
     """
 
     def __init__(self, model: bmb.Model) -> None:
-        self._model, self._design = model, Design(model)
-        design = self._design
-        if design.group is None:
+        (view,) = model_views([Design(model)])
+        if not view.varying_names:
             raise ValueError(
                 f"{model.formula.main!r} has no group term. Add one, as in y ~ x + (1 | group)."
             )
-        self.response, self.group = design.response, design.group
-        self.kind = kind(design, None).capitalize()
-        self.predictors = design.predictors
-        self.x = main_predictor([design], design.group)
-        computed = {self.response: design.y, self.group: design.row_groups}
-        self.rows = design.data.assign(
-            **{k: v for k, v in computed.items() if k not in design.data}
-        )
+        super().__init__(**vars(view))
 
     def simpler_models(self, priors: Mapping[str, bmb.Prior] | None = None) -> dict[str, bmb.Model]:
         """Complete pooling, and varying intercepts if this model has more, on the same rows.
@@ -61,44 +56,48 @@ class Study:
         Returns
         -------
         dict of bambi.Model
+
+        Examples
+        --------
+        >>> models = Study(ch.model("net ~ age + (age | runner)", running)).simpler_models()
+        >>> [model.formula.main for model in models.values()]
+        ['net ~ age', 'net ~ age + (1 | runner)']
         """
-        pooled, factor = _without_group_term(self._model.formula.main)
+        assert self.design and self.group
+        pooled = without_group_terms(self.design.formula)
         kept = {
             name: prior
             for name, prior in (priors or {}).items()
             if name != "group_specific" and not name.endswith(f"|{self.group}")
         }
         # Leaving out a group needs the groups as a column, also where the formula computed them.
-        table = self._design.data
+        table = self.design.data
         with_groups = table.assign(**{self.group: self.rows[self.group].array})
         models = {"Complete pooling": building.model(pooled, with_groups, kept)}
         if self.kind != "Varying intercepts":
+            factor = brackets(self.design.formula)[0].factors
             models["Varying intercepts"] = building.model(f"{pooled} + (1 | {factor})", table, kept)
         return models
 
     def example_rows(self) -> pd.DataFrame:
-        """Two rows at typical values of the predictors: one in the largest group, one in a new one.
+        """A typical row of the largest group, and the same row in a new group.
 
         Returns
         -------
         pandas.DataFrame
+            It lacks the second row if only predictors name a group, as in
+            ``y ~ a + b + (1 | a:b)``: a new level of a predictor has no coefficient.
+
+        Examples
+        --------
+        >>> Study(ch.model("net ~ age + (age | runner)", running)).example_rows()
+                runner  age
+        0           14   56
+        1  (a new one)   56
         """
-        design = self._design
-        largest = pd.Series(design.row_groups).mode()[0]
-        known = design.data.loc[design.row_groups == largest, design.group_columns].iloc[:1]
-        columns = {name: [known[name].iloc[0], "(a new one)"] for name in known}
-        values = {name: typical(design.data[name]) for name in self.predictors}
-        return pd.DataFrame(values | columns)
-
-
-def _without_group_term(text: str) -> tuple[str, str]:
-    """The rest of the formula, and the grouping factor, both as the student typed them."""
-    masked, count = text, 1
-    while count:
-        masked, count = _OPAQUE.subn(lambda match: "_" * len(match[0]), masked)
-    term = _GROUP_TERM.search(masked)
-    if term is None:
-        raise ValueError(f"Put the group term of {text!r} in brackets, as in (1 | group).")
-    before, after = text[: term.start()].rstrip(), text[term.end() :].strip()
-    before = f"{before} 1" if before.endswith("~") else before.removesuffix("+").rstrip()
-    return f"{before} {after}".strip(), text[slice(*term.span("factor"))].strip()
+        known = self.typical_rows([self.row_groups.value_counts().idxmax()])
+        free = [name for name in self.group_columns if name not in self.predictors]
+        if not free:
+            return known
+        finest = self.rows[free].nunique().idxmax()
+        return pd.concat([known, known.assign(**{finest: "(a new one)"})], ignore_index=True)

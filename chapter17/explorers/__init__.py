@@ -1,4 +1,9 @@
-"""Figures with controls, which work in JupyterLab and in a handout with no kernel or network."""
+"""Figures with controls, which work in JupyterLab and in a handout with no kernel or network.
+
+A fit comes in, and an `Explorer` goes out: tables of values for every setting of the controls, and
+a Vega chart that draws the chosen one. Start with ``_covariance.py``. The charts are put together
+in ``charts.py``.
+"""
 
 from chapter17.explorers._covariance import covariance
 from chapter17.explorers._pooling import pooling

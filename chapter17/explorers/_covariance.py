@@ -6,18 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from chapter17.explorers.charts import (
-    INK,
-    Explorer,
-    axis,
-    each,
-    mark,
-    panel,
-    round_steps,
-    slider,
-    stroke,
-)
-from chapter17.explorers.subject import Subject, figures
+from chapter17.explorers import charts
+from chapter17.explorers.charts import INK, Explorer, axis, each, mark, panel, significant, stroke
+from chapter17.explorers.one_predictor import between_variance, explorable, landmarks
+from chapter17.plots.geometry import circle, correlated, standardised
 from chapter17.plots.style import STYLES
 from chapter17.results.posterior import Fit
 
@@ -36,7 +28,7 @@ def covariance(fit: Fit) -> Explorer:
     Parameters
     ----------
     fit : Fit
-        A model with a group term and one numeric predictor.
+        A model with a group term and one numeric predictor, which varies within groups.
 
     Returns
     -------
@@ -44,90 +36,77 @@ def covariance(fit: Fit) -> Explorer:
 
     Examples
     --------
-    >>> explorers.covariance(slopes_fit)  # doctest: +SKIP
+    >>> from chapter17 import explorers
+    >>> explorer = explorers.covariance(fit)
     """
-    subject = Subject(fit)
-    subject.require_straight_lines()
-    ends, distances = subject.ends, subject.ends - subject.middle
-    line = fit.expected(subject.rows(ends), population=True).median(("chain", "draw")).to_numpy()
-    beta_1 = np.diff(line).item() / np.ptp(ends)
-    beta_0 = line[0] - beta_1 * distances[0]
-    sigma_0 = np.sqrt(subject.between(fit.covariance().to_numpy(), [subject.middle]).mean())
-    sigmas = round_steps(0, 1.5 * sigma_0 / np.ptp(ends), 10)
+    view = explorable(fit, straight=True)
+    ends, middle = landmarks(view)
+    line = fit.expected(view.line_rows(along=ends), population=True).mean(("chain", "draw")).values
+    beta_0, beta_1 = np.interp(middle, ends, line), np.diff(line).item() / np.ptp(ends)
+    sigma_0 = np.sqrt(between_variance(view, fit.covariance().to_numpy(), middle).mean())
+    sigmas = charts.round_steps(0, 1.5 * sigma_0 / np.ptp(ends), 10)
+    settings = list(product(RHOS, sigmas))
 
-    angles = np.linspace(0, 2 * np.pi, 41)
-    circle = np.sqrt(stats.chi2.ppf(PROBABILITY, 2)) * np.array([np.cos(angles), np.sin(angles)])
-    cloud = _standard_cloud()
-    shown = pd.DataFrame(product(RHOS, sigmas), columns=["rho", "sigma_1"])
-    # The second row of Sigma's Cholesky factor. The first is (sigma_0, 0) at every setting.
-    rows = shown[["sigma_1"]].to_numpy() * np.column_stack([shown.rho, np.sqrt(1 - shown.rho**2)])
-    levels, slopes = beta_0 + sigma_0 * cloud[0], beta_1 + rows @ cloud
-    left, right = (levels + distance * slopes for distance in distances)
-    edge_levels, edge_slopes = beta_0 + sigma_0 * circle[0], beta_1 + rows @ circle
-    texts = [
-        [
-            f"{RHO} = {figures(rho, 2, of=1)}, sd of slopes {sigma_1:g}, "
-            f"of intercepts {figures(sigma_0)}",
-            _gist(rho, sigma_1),
-        ]
-        for rho, sigma_1 in shown.to_numpy()
-    ]
+    def coefficients(standard: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The intercepts, which no control moves, and the slopes at each setting."""
+        points = np.array(
+            [correlated(standard, np.array([sigma_0, sd]), rho) for rho, sd in settings]
+        )
+        return beta_0 + points[0, 0], beta_1 + points[:, 1]
+
+    intercepts, slopes = coefficients(_sunflower())
+    edge_intercepts, edge_slopes = coefficients(circle(PROBABILITY, count=41))
+    left, right = (intercepts + (end - middle) * slopes for end in ends)
+    shown = pd.DataFrame(settings, columns=["rho", "sigma_1"])
     tables = {
-        "shown": shown.assign(text=texts),
+        "shown": shown.assign(text=[_heading(rho, sigma_0, sd) for rho, sd in settings]),
         "groups": shown.assign(slope=[*slopes], left=[*left], right=[*right]),
         "edge": shown.assign(slope=[*edge_slopes]),
         "centre": pd.DataFrame({"x": ends, "y": line}),
     }
 
-    colour = STYLES["varying slopes"].color
-    thin = {"stroke": colour, "strokeDash": [1, 0], "strokeWidth": 1.2}
-    edge = stroke(STYLES["varying slopes"])
-    average = edge | {"stroke": INK, "strokeWidth": 3}
+    style = STYLES["varying slopes"]
+    thin, edge, average = stroke(style.color, width=1.2), stroke(**style.line), stroke(INK, "--", 3)
+    dot = {"fill": style.color, "size": 40}
     first, last = ({"value": end} for end in ends.tolist())
     fan = panel(
-        axis(subject.x_label, ends),
-        axis(subject.y_label, [left, right], margin=0.02),
+        axis(view.label(view.x), ends),
+        axis(view.label(view.response), [left, right], margin=0.02),
         [
             mark("rule", "groups", "fan", thin, x=first, x2=last, y="left", y2="right"),
             mark("line", "centre", "average", average, x="x", y="y"),
         ],
-        {f"A made-up {subject.group}": thin, "The global line": average},
+        {f"A made-up {view.group}": thin, "The global line": average},
     )
     ellipse = panel(
-        axis(f"Intercept at {subject.predictor} {subject.middle:.12g}", edge_levels),
+        axis(f"Intercept at {view.x} {middle:.12g}", edge_intercepts),
         axis("Slope", edge_slopes),
         [
-            mark("line", "edge", "ellipse", edge, x={"signal": each(edge_levels)}, y="slope"),
-            mark(
-                "symbol",
-                "groups",
-                "dots",
-                {"fill": colour, "size": 40},
-                x={"signal": each(levels)},
-                y="slope",
-            ),
+            mark("line", "edge", "ellipse", edge, x={"signal": each(edge_intercepts)}, y="slope"),
+            mark("symbol", "groups", "dots", dot, x={"signal": each(intercepts)}, y="slope"),
         ],
         {f"Holds {PROBABILITY:.0%} of the population": edge},
     )
     controls = [
-        slider("rho", f"Correlation {RHO}", RHOS, 0.7),
-        slider("sigma_1", f"Spread of slopes {SIGMA}₁", sigmas, 0.6 * sigmas[-1]),
+        charts.slider("rho", f"Correlation {RHO}", RHOS, 0.7),
+        charts.slider("sigma_1", f"Spread of slopes {SIGMA}₁", sigmas, 0.6 * sigmas[-1]),
     ]
     return Explorer(controls, tables, [fan, ellipse])
 
 
-def _standard_cloud() -> np.ndarray:
-    """A sunflower of points, indexed (axis, point), with mean 0 and covariance I exactly."""
+def _sunflower() -> np.ndarray:
+    """Points that cover a standard Normal evenly, a golden angle apart."""
     k = np.arange(LINES)
     radii, angles = np.sqrt(stats.chi2.ppf((k + 0.5) / LINES, 2)), k * np.pi * (3 - np.sqrt(5))
-    points = radii * np.array([np.cos(angles), np.sin(angles)])
-    points -= points.mean(axis=1, keepdims=True)
-    return np.linalg.solve(np.linalg.cholesky(np.cov(points)), points)
+    return standardised(radii * np.array([np.cos(angles), np.sin(angles)]))
 
 
-def _gist(rho: float, sigma_1: float) -> str:
+def _heading(rho: float, sigma_0: float, sigma_1: float) -> list[str]:
+    sds = f"sd of slopes {sigma_1:g}, of intercepts {significant(sigma_0)}"
     if sigma_1 == 0:
-        return "The lines are parallel"
-    if rho == 0:
-        return "A line's height says nothing of its slope"
-    return f"Higher lines have {'larger' if rho > 0 else 'smaller'} slopes"
+        gist = "The lines are parallel"
+    elif rho == 0:
+        gist = "A line's height says nothing of its slope"
+    else:
+        gist = f"Higher lines have {'larger' if rho > 0 else 'smaller'} slopes"
+    return [f"{RHO} = {significant(rho, 2, of=1)}, {sds}", gist]

@@ -1,16 +1,14 @@
 """The explorer of prediction: a predictive distribution and the parts of its variance."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from scipy import optimize, special
 
 from chapter17.explorers import charts
-from chapter17.explorers.charts import INK, Explorer, axis, mark, panel, stroke
-from chapter17.explorers.subject import Subject, figures
-from chapter17.plots.scene import kind
-from chapter17.plots.style import DATA, STYLES, Style
+from chapter17.explorers.charts import INK, Explorer, axis, mark, panel, significant, stroke
+from chapter17.explorers.one_predictor import MAX_GROUPS, between_variance, explorable, landmarks
+from chapter17.plots.fits import flat
+from chapter17.plots.style import DATA, Style, style_of
 from chapter17.results.posterior import Fit
 
 DRAWS = 2000
@@ -33,7 +31,8 @@ def prediction(fit: Fit, new: str = "New") -> Explorer:
     Parameters
     ----------
     fit : Fit
-        A model with a group term and one numeric predictor. The menu offers at most 40 groups.
+        A model with a group term and one numeric predictor, which varies within groups. The menu
+        offers at most 40 groups.
     new : str, optional
         A name for a group that the fit has not seen.
 
@@ -43,27 +42,30 @@ def prediction(fit: Fit, new: str = "New") -> Explorer:
 
     Examples
     --------
-    >>> explorers.prediction(slopes_fit, new="Miles")  # doctest: +SKIP
+    >>> from chapter17 import explorers
+    >>> explorer = explorers.prediction(fit, new="Miles")
     """
-    subject, draws, new = Subject(fit), fit.thin(DRAWS), str(new)
-    if new in fit.design.groups:
-        raise ValueError(f"{new!r} is a {subject.group} in the data. Give `new` another name.")
-    low, high = subject.ends
+    view, draws, new = explorable(fit, straight=False), fit.thin(DRAWS), str(new)
+    if new in view.groups:
+        raise ValueError(f"{new!r} is a {view.group} in the data. Give `new` another name.")
+    (low, high), _ = landmarks(view)
     places = charts.round_steps(low, high + 0.2 * (high - low), 15)
     places = places[places >= low]  # a term such as log(x) may not exist below the data
-    noise = draws.idata.posterior["sigma"].to_numpy().reshape(-1, 1) ** 2
-    between = subject.between(draws.covariance().to_numpy()[0], places)
+    noise = draws._parameters.sigma[:, None] ** 2
+    between = between_variance(view, flat(draws.covariance()), places)
 
-    rows = subject.rows(places)
-    lines = {new: draws.expected(rows, population=True)}
-    lines |= {g: draws.expected(rows.assign(**{subject.group: g})) for g in subject.groups}
-    shown = pd.concat(
-        _predictive(line.to_numpy()[0], noise, between * (group == new))
-        .assign(group=group, at=places)
-        for group, line in lines.items()
-    )  # fmt: skip
+    line = flat(draws.expected(view.line_rows(along=places), population=True))
+    summaries = [_predictive(line, noise, between).assign(group=new, at=places)]
+    groups = view.pick(None, MAX_GROUPS)
+    for group in groups:
+        line = flat(draws.expected(view.line_rows([group], along=places)))
+        summaries.append(_predictive(line, noise, 0 * between).assign(group=group, at=places))
+    shown = pd.concat(summaries)
     shown["text"] = [
-        [f"{subject.names.get(row.group, new)}, {subject.predictor} {row.at:.12g}", _in_words(row)]
+        [
+            f"{new if row.group == new else view.group_name(row.group)}, {view.x} {row.at:.12g}",
+            _in_words(row.sd, row.mean, row.lower, row.upper),
+        ]
         for row in shown.itertuples()
     ]
     # The density's axis has no numbers, so whole thousandths of the highest peak will do.
@@ -76,14 +78,13 @@ def prediction(fit: Fit, new: str = "New") -> Explorer:
         "stranger": curves[curves["group"] == new].drop(columns="group"),
     }
 
-    style = STYLES[kind(fit.design, None)]
+    style = style_of(view.kind)
     controls = [
-        charts.menu("group", subject.group_label, list(lines)),
-        charts.slider("at", subject.x_label, places, high),
+        charts.menu("group", view.label(view.group), [new, *groups]),
+        charts.slider("at", view.label(view.x), places, high),
     ]
-    return Explorer(
-        controls, tables, [_density(subject, shown, new, style), _bars(shown, style.color)]
-    )
+    density = _density(view.label(view.response), shown, new, style)
+    return Explorer(controls, tables, [density, _bars(shown, style.color)])
 
 
 def _predictive(line: np.ndarray, noise: np.ndarray, between: np.ndarray) -> pd.DataFrame:
@@ -109,22 +110,19 @@ def _predictive(line: np.ndarray, noise: np.ndarray, between: np.ndarray) -> pd.
     )
 
 
-def _in_words(row: Any) -> str:
-    mean, lower, upper = (
-        figures(value, 2, row.sd / 2) for value in (row.mean, row.lower, row.upper)
-    )
+def _in_words(sd: float, *values: float) -> str:
+    mean, lower, upper = (significant(value, 2, of=sd / 2) for value in values)
     return f"Mean {mean}, {PROBABILITY:.0%} interval {lower} to {upper}"
 
 
-def _density(subject: Subject, shown: pd.DataFrame, new: str, style: Style) -> charts.Spec:
-    chosen, smooth = stroke(style, 2.5), {"interpolate": "monotone"}
-    stranger = {"stroke": DATA, "strokeDash": [1, 0], "strokeWidth": 1}
-    interval = {"stroke": INK, "strokeDash": [1, 0], "strokeWidth": 5}
+def _density(label: str, shown: pd.DataFrame, new: str, style: Style) -> charts.Spec:
+    chosen, smooth = stroke(**style.line, width=2.5), {"interpolate": "monotone"}
+    stranger, interval = stroke(DATA, width=1), stroke(INK, width=5)
     shade = smooth | {"fill": style.color, "fillOpacity": 0.15}
     x = {"signal": f"datum.mean + datum.sd * {charts.each(GRID)}"}
     reach = [shown["mean"] - 3 * shown["sd"], shown["mean"] + 3 * shown["sd"]]
     return panel(
-        axis(subject.y_label, reach, margin=0),
+        axis(label, reach, margin=0),
         axis("Predictive density", [0, 1000], labels=False, ticks=False),
         [
             mark("line", "stranger", "unseen", stranger | smooth, x=x, y="height"),
@@ -140,11 +138,11 @@ def _density(subject: Subject, shown: pd.DataFrame, new: str, style: Style) -> c
     )
 
 
-def _bars(shown: pd.DataFrame, colour: str) -> charts.Spec:
+def _bars(shown: pd.DataFrame, color: str) -> charts.Spec:
     marks = []
     for at, part in enumerate(PARTS):
         sides = {"x": {"value": at - 0.3}, "x2": {"value": at + 0.3}, "y2": {"value": 0.0}}
-        marks.append(mark("rect", "shown", part, {"fill": colour}, y=part, **sides))
+        marks.append(mark("rect", "shown", part, {"fill": color}, y=part, **sides))
         above, text = {"align": "center", "dy": -6}, {"signal": f"format(datum.{part}, ',.3~r')"}
         marks.append(
             mark("text", "shown", f"{part}_label", above, x={"value": at}, y=part, text=text)

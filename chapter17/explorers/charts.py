@@ -18,8 +18,6 @@ import vl_convert
 from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
-from chapter17.plots.style import Style
-
 MIME_TYPE = "application/vnd.vega.v5+json"
 FONT = "Liberation Sans, Arial, sans-serif"
 INK = "#1d2126"
@@ -51,7 +49,18 @@ class Explorer:
     panels: list[Spec]
 
     def chart(self) -> Spec:
-        """Return the Vega specification. Its panels stack when `room` is narrow."""
+        """Write the Vega specification. Its panels stack when the signal ``room`` is narrow.
+
+        Returns
+        -------
+        dict
+
+        Examples
+        --------
+        >>> from chapter17 import explorers
+        >>> explorers.covariance(fit).chart()["signals"][0]["name"]
+        'rho'
+        """
         first, second = (PLOT + AXIS + KEY_ROW * _key_rows(panel) for panel in self.panels)
         height = f"{HEADING} + (wide ? {max(first, second)} : {first + second})"
         heading = {"text": {"signal": "shown.text"}, "y": {"value": 16}, "x": {"value": 2}}
@@ -160,9 +169,15 @@ def each(values: np.ndarray) -> str:
     return f"{[float(f'{value:.12g}') for value in values]}[datum.i]"
 
 
-def stroke(style: Style, width: float = 2) -> Spec:
-    """The look of a line in a style of the palette."""
-    return {"stroke": style.color, "strokeDash": DASHES[style.linestyle], "strokeWidth": width}
+def stroke(color: str, linestyle: str = "-", width: float = 2) -> Spec:
+    """The look of a line, from Matplotlib's words for it, as in ``stroke(**style.line)``."""
+    return {"stroke": color, "strokeDash": DASHES[linestyle], "strokeWidth": width}
+
+
+def significant(value: float, count: int = 3, of: float | None = None) -> str:
+    """Write a number with the decimals that `count` significant figures of it, or of `of`, take."""
+    decimals = _decimals(abs(value) if of is None else of, count)
+    return f"{value:z,.{max(decimals, 0)}f}".replace("-", "\N{MINUS SIGN}")
 
 
 def panel(x: Spec, y: Spec, marks: list[Spec], key: dict[str, Spec] | None = None) -> Spec:
@@ -209,8 +224,12 @@ def _rounded(column: pd.Series) -> pd.Series:
     if isinstance(column.iloc[0], str | list):
         return column
     values = np.hstack(column.to_list())
-    size = np.ptp(values) or np.abs(values).max() or 1
-    return column.map(lambda value: np.round(value, 4 - int(np.log10(size) // 1)))
+    size = np.ptp(values) or np.abs(values).max()
+    return column.map(lambda value: np.round(value, _decimals(size, 5)))
+
+
+def _decimals(size: float, figures: int) -> int:
+    return figures - 1 - int(np.floor(np.log10(size))) if size else 0
 
 
 _LOOKS: Spec = {

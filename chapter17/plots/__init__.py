@@ -1,12 +1,17 @@
-"""Figures for any model that the helper fits. Each function returns its figure or axes."""
+"""Figures for any model that the helper fits.
 
-from .canvas import axes
-from .comparison import elpd
-from .covariance import correlations, shrinkage
-from .distributions import densities, predictions, predictive_check, residuals
-from .intervals import group_intervals
-from .style import CHAIN_COLORS, STYLES
-from .trends import data, data_panels, group_lines, lines, panels, simulations
+A fit, a dict of fits or a table comes in, and a Matplotlib figure goes out. Start with `residuals`
+in ``distributions.py``, the shortest. Like every plot, it gets each fit's view, style and draws
+from ``fits.py``, and draws on a frame from ``canvas.py``.
+"""
+
+from chapter17.plots.canvas import axes
+from chapter17.plots.comparison import elpd
+from chapter17.plots.covariance import correlations, shrinkage
+from chapter17.plots.distributions import densities, predictions, predictive_check, residuals
+from chapter17.plots.intervals import group_intervals
+from chapter17.plots.style import CHAIN_COLORS, STYLES
+from chapter17.plots.trends import data, data_panels, group_lines, lines, panels, simulations
 
 __all__ = [
     "CHAIN_COLORS",

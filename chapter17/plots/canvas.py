@@ -2,23 +2,20 @@
 
 import math
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 import matplotlib.pyplot as plt
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure, FigureBase
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
-from .style import DATA, FAINT
+from chapter17.plots.style import DATA, FAINT
 
 # Shown 700 pixels wide, 10-point text is 14 pixels high.
 WIDTH, DPI = 7.0, 140
 CHARACTERS = 95  # across a figure, in the size of tick labels
-KEY_COLUMNS, KEY_ROW_HEIGHT = 3, 0.25
 # Lifts a line off the lines behind it.
 HALO: list = [withStroke(linewidth=5, foreground="white")]
 
@@ -52,16 +49,18 @@ def axes(height: float = 3.8) -> Axes:
 
     Examples
     --------
-    >>> sns.histplot(running, x="net", ax=plots.axes()).figure  # doctest: +SKIP
+    >>> ax = ch.plots.axes()
+    >>> counts, edges, bars = ax.hist(running["net"])
     """
     return side_by_side(height=height)[1][0]
 
 
 def side_by_side(
-    count: int = 1, height: float = 3.8, sharex: bool = True
+    titles: Sequence[object] = ("",), height: float = 3.8, sharex: bool = True
 ) -> tuple[Figure, list[Axes]]:
-    """A few panels with one vertical scale, in rows of up to three."""
-    columns = 2 if count == 4 else min(count, 3)
+    """A few panels with one vertical scale, in rows of up to three. A lone one has no title."""
+    count = len(titles)
+    columns = _columns(count)
     rows = math.ceil(count / columns)
     figure = blank(height if rows == 1 else max(height, 2.2) * 0.65 * rows + 0.3)
     axes = list(figure.subplots(rows, columns, sharex=sharex, sharey=True, squeeze=False).flat)
@@ -70,20 +69,22 @@ def side_by_side(
         if place >= count:
             ax.remove()
             axes[place - columns].tick_params(labelbottom=True)
+        elif count > 1:
+            title(ax, titles[place], CHARACTERS // columns - 1)
     return figure, axes[:count]
 
 
 def small_multiples(
-    count: int, key_entries: int, below: Callable[[int], float]
+    count: int, key: Collection[str], below: Callable[[int], float]
 ) -> tuple[Figure, list[Axes]]:
     """Many panels with fixed margins: automatic layout would take longer than drawing them.
 
     ``below`` says how many more inches the labels need under panels of a given `room`.
     """
-    columns = min(count, 3) if count <= 9 and count != 4 else 2 if count == 4 else 6
+    columns = _columns(count) if count <= 9 else 6
     rows = math.ceil(count / columns)
     cell = 2.9 if count <= 2 else 2.1 if count <= 9 else 1.15
-    top = 0.3 + KEY_ROW_HEIGHT * math.ceil(key_entries / KEY_COLUMNS) + 0.1 * bool(key_entries)
+    top = 0.4 + 0.25 * math.ceil(len(key) / _key_columns(key)) if key else 0.3
     bottom = 0.6 + below(int(0.8 * CHARACTERS / columns))
     height = top + cell * rows - 0.3 + bottom
     figure = blank(height, layout="none")
@@ -128,29 +129,30 @@ def thin_ticks(ax: Axes, room: int) -> None:
     ax.set_xticks(ticks[::2] if len(ticks) > 2 and len(" ".join(labels)) > room - 2 else ticks)
 
 
-def title(ax: Axes, label: object, limit: int = 70, size: int = 10) -> None:
+def title(ax: Axes, label: object, limit: int = 30, size: int = 10) -> None:
     """Name a panel. A fixed position spares Matplotlib a search for one."""
     ax.set_title(text(label, limit), fontsize=size, y=1, pad=4)
 
 
-def label_axes(figure: Figure, x: str, y: str) -> None:
-    """Label one panel's axes, or once for all the panels."""
+def label_axes(figure: Figure, x: str, y: str) -> Figure:
+    """Finish a figure: label one panel's axes, or once for all the panels."""
     x, y = wrapped(x, 72), wrapped(y, int(11 * figure.get_figheight()))
     if len(figure.axes) == 1:
         figure.axes[0].set(xlabel=x, ylabel=y)
     else:
         figure.supxlabel(x, fontsize=10)
         figure.supylabel(y, fontsize=10)
+    return figure
 
 
-def key(figure: FigureBase, entries: Mapping[str, Artist]) -> None:
-    """Put a legend above the panels, where it hides no data."""
+def key(figure: Figure, entries: Mapping[str, dict]) -> None:
+    """Put a legend above the panels, where it hides no data. Each label has a line's look."""
     if entries:
         figure.legend(
-            list(entries.values()),
-            [text(label, 96 // min(len(entries), KEY_COLUMNS)) for label in entries],
+            [Line2D([], [], **look) for look in entries.values()],
+            [text(label, 80 // min(len(entries), 2)) for label in entries],
             loc="outside upper center",
-            ncols=2 if len(entries) == 4 else KEY_COLUMNS,
+            ncols=_key_columns(entries),
             frameon=False,
             fontsize=9,
             handlelength=2.8,
@@ -158,36 +160,51 @@ def key(figure: FigureBase, entries: Mapping[str, Artist]) -> None:
         )
 
 
-def sample(**look: Any) -> Line2D:
-    """A line or marker for a legend."""
-    return Line2D([], [], **look)
-
-
 def dots(
     ax: Axes, x: np.ndarray, y: np.ndarray, color: str = DATA, zorder: int = 2, large: bool = False
 ) -> None:
     """Draw rows of data, smaller and fainter the more there are."""
     size, alpha = (3.6, 0.85) if len(x) <= 400 else (2, max(0.1, min(0.6, 1500 / len(x))))
-    size += 2 * large
+    if large:
+        size += 2
     ax.plot(x, y, "o", color=color, ms=size, alpha=alpha, mew=0, zorder=zorder, gid="data")
 
 
 def name_rows(ax: Axes, labels: Sequence[object], wrap: bool = True) -> None:
     """Label positions 0, 1, ... on the vertical axis, from the top."""
-    fit = wrapped if wrap else text
-    ax.set_yticks(range(len(labels)), [fit(str(label), 34) for label in labels])
+    shorten = wrapped if wrap else text
+    ax.set_yticks(range(len(labels)), [shorten(str(label), 34) for label in labels])
     ax.tick_params(axis="y", length=0)
     ax.yaxis.set_inverted(True)
 
 
 def padded(values: np.ndarray, share: float = 0.06) -> tuple[float, float]:
     """Axis limits a little beyond the values."""
-    room = share * np.ptp(values) or 0.5
-    return values.min() - room, values.max() + room
+    margin = share * np.ptp(values) or 0.5
+    return values.min() - margin, values.max() + margin
 
 
 def interval_note(prob: float) -> str:
     """Say what a dot and a bar mean."""
-    if not 0 < prob < 1:
-        raise ValueError(f"prob must lie between 0 and 1, such as 0.8, not {prob}.")
-    return f"median and {100 * prob:g}% interval"
+    return f"(median and {100 * prob:g}% interval)"
+
+
+def settings(values: Mapping[str, object]) -> str:
+    """Such as "age = 55, genre = pop"."""
+    equals = "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"
+    return ", ".join(f"{name}{equals}{_short(value)}" for name, value in values.items())
+
+
+def _columns(count: int) -> int:
+    return 2 if count == 4 else min(count, 3)
+
+
+def _key_columns(labels: Collection[str]) -> int:
+    longest_three = sorted(map(len, labels))[-3:]
+    return 2 if sum(longest_three) > 72 else _columns(len(labels))
+
+
+def _short(value: object) -> str:
+    if not isinstance(value, float | np.floating):
+        return str(value)
+    return f"{value:.0f}" if abs(float(value)) >= 1000 else f"{value:.4g}"

@@ -1,32 +1,24 @@
 """The plane of two varying coefficients: what a correlation means, and how groups shrink."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from scipy.special import ndtri
 
-from . import canvas, curves
-from .intervals import check_varying, coefficient_label
-from .scene import Scene, find_groups, named
-from .style import DATA, STYLES, Style
-
-if TYPE_CHECKING:
-    from chapter17.results.draws import Draws
+from chapter17.modelling.view import View, evenly
+from chapter17.plots import canvas
+from chapter17.plots.fits import NamedFit, flat, named_fits
+from chapter17.plots.geometry import circle, correlated, standardised
+from chapter17.plots.intervals import coefficient_label, response_label
+from chapter17.plots.style import DATA, SPARE, STYLES, Style
+from chapter17.results.draws import Draws
 
 SHARES = (0.5, 0.8, 0.95)
-
-
-class Estimates(NamedTuple):
-    """Each group's coefficients alone and partly pooled, and the population's Normal."""
-
-    own: np.ndarray
-    pooled: np.ndarray
-    centre: np.ndarray
-    covariance: np.ndarray
+# In the data's own units, with slim heads.
+ARROWS: dict = {"angles": "xy", "scale_units": "xy", "scale": 1}
+ARROWS |= {"headwidth": 6, "headlength": 8, "headaxislength": 7}
 
 
 def correlations(rhos: Sequence[float] = (-0.9, 0, 0.9)) -> Figure:
@@ -43,25 +35,26 @@ def correlations(rhos: Sequence[float] = (-0.9, 0, 0.9)) -> Figure:
     Returns
     -------
     matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> figure = ch.plots.correlations([-0.5, 0.5])
     """
     if not len(rhos) or not np.all(np.abs(rhos) <= 1):
         raise ValueError(f"Give correlations from -1 to 1, not {rhos}.")
     count, color = 14, STYLES["varying slopes"].color
     scores = ndtri((np.arange(count) + 0.5) / count)
-    # Made exactly uncorrelated, so that the groups drawn have the very correlation stated.
-    pair = np.column_stack([scores, scores[np.arange(count) * 5 % count]])
-    pair = pair @ np.linalg.inv(np.linalg.cholesky(np.cov(pair.T))).T
-    centre, sd, x = np.array([10, 1]), np.array([2, 0.4]), np.array([0, 5])
+    standard = standardised(np.array([scores, scores[np.arange(count) * 5 % count]]))
+    centre, sds, x = np.array([10, 1]), np.array([2, 0.4]), np.array([0, 5])
 
     figure = canvas.blank(4.9)
     grid = figure.subplots(2, len(rhos), sharex="row", sharey="row", squeeze=False)
     for (above, below), rho in zip(grid.T, rhos, strict=True):
-        root = sd[:, None] * np.array([[1, 0], [rho, np.sqrt(1 - rho**2)]])
-        intercepts, slopes = (centre + pair @ root.T).T
-        _ellipses(above, centre, root @ root.T, color, SHARES[-1:])
+        intercepts, slopes = centre[:, None] + correlated(standard, sds, rho)
+        outline = centre[:, None] + correlated(circle(SHARES[-1]), sds, rho)
+        above.fill(*outline, fc=(color, 0.08), ec=(color, 0.5), lw=0.7)
         above.plot(intercepts, slopes, "o", color=color, markersize=4, gid="groups")
-        paths = curves.segments(x, intercepts[:, None] + slopes[:, None] * x)
-        below.add_collection(LineCollection(list(paths), color=color, linewidth=1, gid="groups"))
+        below.plot(x, intercepts + np.outer(x, slopes), color=color, linewidth=1, gid="groups")
         below.plot(x, centre[0] + centre[1] * x, "--", color=DATA, lw=2, path_effects=canvas.HALO)
         canvas.title(above, f"\N{GREEK SMALL LETTER RHO} = {rho:g}".replace("-", "\N{MINUS SIGN}"))
         above.set_xlabel("Intercept")
@@ -74,14 +67,15 @@ def correlations(rhos: Sequence[float] = (-0.9, 0, 0.9)) -> Figure:
 
 
 def shrinkage(
-    fit: "Draws", mark: Sequence | None = None, coefficients: Sequence[str] | None = None
+    fit: Draws, mark: Sequence | None = None, coefficients: Sequence[str] | None = None
 ) -> Figure:
     """Draw an arrow for each group, from its own least-squares estimate to its posterior mean.
 
     Behind the arrows lie the ellipses that hold 50%, 80% and 95% of the population, by the
-    posterior mean of Sigma. The intercept is taken at the mean of the predictors, where the data
-    are. Coefficients that do not vary stay at their posterior means. A group with too few rows
-    for an estimate of its own has no arrow.
+    posterior mean of Sigma. Where group-level predictors move their centre, they are drawn
+    at up to four of those predictors' settings. The intercept is taken at the mean of
+    the other predictors, where the data are. Coefficients that do not vary stay at their posterior
+    means. A group with too few rows for an estimate of its own has no arrow.
 
     Parameters
     ----------
@@ -99,126 +93,129 @@ def shrinkage(
 
     Examples
     --------
-    >>> plots.shrinkage(fit, mark=[1, 10])  # doctest: +SKIP
+    >>> figure = ch.plots.shrinkage(fit, mark=[1, 10])
     """
-    ((_, _, style),) = named(fit)
-    design = fit.design
-    if design.group is None:
+    (model,) = named_fits(fit)
+    view = model.view
+    if not view.varying_names:
         raise ValueError("This model has no group term, so nothing shrinks.")
-    names = design.varying_names[:2] if coefficients is None else np.ravel(coefficients).tolist()
-    for name in names:
-        check_varying(fit, name)
+    names = view.varying_names[:2] if coefficients is None else np.ravel(coefficients).tolist()
+    labels = [coefficient_label(view, name) for name in names]
     if len(names) not in (1, 2) or len(set(names)) < len(names):
         raise ValueError(f"Name one or two different coefficients, not {names}.")
-    scene = Scene.of_fits([fit], None, None)
-    marked = [] if mark is None else find_groups(mark, scene.groups)
-    keep = [design.varying_names.index(name) for name in names]
-    own, pooled, centre, covariance = _estimates(fit, scene)
-    own, pooled, centre = own[:, keep], pooled[:, keep], centre[keep]
-    covariance = covariance[np.ix_(keep, keep)]
-    at_mean = f"{scene.y_label} at the mean of the predictors"
-    labels = [at_mean if name == "Intercept" else coefficient_label(fit, name) for name in names]
+    marked = [] if mark is None else view.pick(mark, len(view.groups))
+    means = {q: view.rows[q].mean() for q in view.quantities if q not in view.group_level}
+    values = view.shared_values(means)
+    if "Intercept" in names:
+        labels[names.index("Intercept")] = response_label(view, values, list(means))
+    unpooled, pooled, centres, covariance = _estimates(model, values, names)
 
     figure, (ax,) = canvas.side_by_side(height=4.6)
-    if len(names) == 2:
-        _ellipses(ax, centre, covariance, style.color, SHARES)
-        ax.plot(*centre, "+", color="black", ms=13, mew=2, zorder=5, gid="centre")
-    else:
-        for reach in ndtri((1 + np.array(SHARES)) / 2) * np.sqrt(covariance[0, 0]):
-            ax.axhspan(centre[0] - reach, centre[0] + reach, color=style.color, alpha=0.08, lw=0)
-        ax.axhline(centre[0], color="black", linewidth=1, gid="centre")
-        rank = np.argsort(np.argsort(np.where(np.isnan(own), pooled, own)[:, 0])) + 1
-        own, pooled = np.column_stack([rank, own]), np.column_stack([rank, pooled])
+    key = _draw_populations(ax, _settings(view, centres, covariance), covariance, model.style.color)
+    if len(names) == 1:
+        rank = np.argsort(np.argsort(np.where(np.isnan(unpooled), pooled, unpooled)[:, 0])) + 1
+        unpooled, pooled = np.column_stack([rank, unpooled]), np.column_stack([rank, pooled])
         ax.set_xticks([])
-        labels = [f"The {len(rank):,} groups, in order of their own estimates", *labels]
-    _arrows(ax, own, pooled, style)
+        labels.insert(0, f"The {len(rank):,} groups, in order of their own estimates")
+    canvas.key(figure, _draw_arrows(ax, unpooled, pooled, model.style) | key)
+
     low, high = np.transpose([ax.get_xlim(), ax.get_ylim()])
-    in_view = ((low <= own) & (own <= high)).all(axis=1)
-    hidden = np.sum(~in_view & ~np.isnan(own).any(axis=1))
-    note = f"\n(no-pooling estimates out of view: {hidden})" if hidden else ""
+    out_of_view = ((unpooled < low) | (high < unpooled)).any(axis=1)
+    if out_of_view.any():
+        labels[0] += f"\n(no-pooling estimates out of view: {out_of_view.sum()})"
+    look: dict = {"fontsize": 9, "zorder": 6, "path_effects": canvas.HALO}
     for label in marked:
-        j = scene.groups.index(label)
-        ax.annotate(
-            canvas.text(scene.group_name(label), 30),
-            tuple(own[j] if in_view[j] else pooled[j]),
-            (5, 4),
-            textcoords="offset points",
-            fontsize=9,
-            zorder=6,
-            path_effects=canvas.HALO,
-        )
-    canvas.label_axes(figure, labels[0] + note, labels[1])
-    return figure
+        j = view.groups.index(label)
+        has_start = not out_of_view[j] and np.isfinite(unpooled[j]).all()
+        name = canvas.text(view.group_name(label), 30)
+        point = unpooled[j] if has_start else pooled[j]
+        ax.annotate(name, tuple(point), (5, 4), textcoords="offset points", **look)
+    return canvas.label_axes(figure, *labels)
 
 
-def _estimates(fit: "Draws", scene: Scene) -> Estimates:
-    design = fit.design
-    thinned = curves.some_draws(fit, len(design.y))
-    fitted = curves.flat(thinned.expected()).mean(axis=0)
-    pooled = curves.flat(thinned.coefficients().sel(group=scene.groups)).mean(axis=0)
-    covariance = curves.flat(thinned.covariance()).mean(axis=0)
-    beta = thinned.summary()["median"].to_numpy()[: len(design.common_names)]
-    centre = beta @ design.own_weights()[:, :-1].mean(axis=0)
-    columns = design.rows.varying.copy()
-    if design.varying_names[0] == "Intercept":
-        move = np.eye(len(centre))
-        move[0] = columns.mean(axis=0)
+def _estimates(model: NamedFit, at: dict[str, object], names: list[str]) -> tuple[np.ndarray, ...]:
+    """Each group's unpooled and pooled coefficients, the centre that it is drawn around, and Sigma.
+
+    The intercept is moved to where the predictors have the values ``at``.
+    """
+    view, draws = model.view, model.thinned(len(model.view.rows))
+    pooled = flat(draws.coefficients()).mean(axis=0)
+    centres = pooled - draws._parameters.effects.mean(axis=0)
+    covariance = flat(draws.covariance()).mean(axis=0)
+    columns = view.varying_columns().copy()
+    if view.varying_names[0] == "Intercept":
+        rows = view.typical_rows(view.groups).assign(**at)
+        pooled[:, 0] = flat(draws.expected(rows)).mean(axis=0)
+        centres[:, 0] = flat(draws.expected(rows, population=True)).mean(axis=0)
+        move = np.eye(len(covariance))
+        move[0] = view.varying_columns(rows).mean(axis=0)
         columns[:, 1:] -= move[0, 1:]
-        effects, covariance = (pooled - centre) @ move.T, move @ covariance @ move.T
-        centre[0] = np.mean(fitted - (columns * effects[scene.row_groups.codes]).sum(axis=1))
-        pooled = centre + effects
+        covariance = move @ covariance @ move.T
 
-    own, scale = np.full_like(pooled, np.nan), np.abs(columns).max(axis=0)
-    for j, rows in enumerate(scene.members(scene.groups)):
-        step, _, rank, _ = np.linalg.lstsq(columns[rows] / scale, (design.y - fitted)[rows], 1e-8)
-        if rank == len(centre):
-            own[j] = pooled[j] + step / scale
-    return Estimates(own, pooled, centre, covariance)
-
-
-def _ellipses(
-    ax: Axes, centre: np.ndarray, covariance: np.ndarray, color: str, shares: Sequence[float]
-) -> None:
-    sd = np.sqrt(np.diag(covariance))
-    lag = np.arccos(np.clip(covariance[0, 1] / sd.prod(), -1, 1))
-    angle = np.linspace(0, 2 * np.pi, 120)
-    unit = sd * np.column_stack([np.cos(angle), np.cos(angle - lag)])
-    for share in shares:
-        outline = centre + np.sqrt(-2 * np.log(1 - share)) * unit
-        ax.fill(*outline.T, facecolor=(color, 0.08), edgecolor=(color, 0.5), lw=0.7, gid="ellipse")
+    # Least squares on a group's residuals gives the step back from its pooled estimate.
+    residuals, scale = view.y - model.fitted(), np.abs(columns).max(axis=0)
+    unpooled = np.full_like(pooled, np.nan)
+    for j, label in enumerate(view.groups):
+        own = view.members[label]
+        step, _, rank, _ = np.linalg.lstsq(columns[own] / scale, residuals[own], rcond=1e-8)
+        if rank == len(scale):
+            unpooled[j] = pooled[j] + step / scale
+    k = [view.varying_names.index(name) for name in names]
+    return unpooled[:, k], pooled[:, k], centres[:, k], covariance[np.ix_(k, k)]
 
 
-def _arrows(ax: Axes, own: np.ndarray, pooled: np.ndarray, style: Style) -> None:
-    alone, crowded = STYLES["no pooling"], len(own) > 100
-    has_own = ~np.isnan(own).any(axis=1)
-    start, size = own[has_own], 2.5 if crowded else 5
-    (ends,) = ax.plot(*pooled.T, style.marker, color=style.color, ms=size, zorder=3, gid="pooled")
-    ax.autoscale_view()
-    frame = np.array([ax.get_xlim(), ax.get_ylim()]).T
-    entries = {"Partial pooling": ends}
-    if len(start):
-        # Two rows close together can give any slope. One such group must not set the scale.
-        first, third = np.quantile(np.vstack([start, frame]), [0.1, 0.9], axis=0, method="nearest")
-        near = (np.abs(start - (first + third) / 2) <= 2.5 * (third - first)).all(axis=1)
-        limits = [canvas.padded(np.append(frame[:, k], start[near, k]), 0.04) for k in (0, 1)]
-        (starts,) = ax.plot(
-            *start.T, alone.marker, color=alone.color, ms=size, mfc="white", gid="own"
-        )
-        ax.quiver(
-            *start.T,
-            *(pooled[has_own] - start).T,
-            angles="xy",
-            scale_units="xy",
-            scale=1,
-            color=DATA,
-            alpha=0.25 if crowded else 0.65,
-            width=0.0012 if crowded else 0.0018,
-            headwidth=6,
-            headlength=8,
-            headaxislength=7,
-            zorder=2.5,
-        )
-        ax.set(xlim=limits[0], ylim=limits[1])
-        entries = {"No pooling": starts} | entries
-    region = canvas.sample(color=style.color, alpha=0.2, linewidth=8)
-    canvas.key(ax.figure, entries | {"50%, 80%, 95% of the population": region})
+def _settings(view: View, centres: np.ndarray, covariance: np.ndarray) -> dict[str, np.ndarray]:
+    """A few settings of the group-level predictors with their centres, lowest to highest."""
+    if np.all(np.ptp(centres, axis=0) < 1e-3 * np.sqrt(np.diag(covariance))):
+        return {"": centres[0]}
+    rows = view.typical_rows(view.groups)[view.group_level].astype(object)
+    distinct = rows.iloc[np.argsort(centres[:, 0])].drop_duplicates().index
+    return {canvas.settings(rows.loc[j]): centres[j] for j in evenly(distinct, len(SPARE))}
+
+
+def _draw_populations(
+    ax: Axes, centres: dict[str, np.ndarray], covariance: np.ndarray, color: str
+) -> dict[str, dict]:
+    """Shade ellipses, or bands for one coefficient, around each centre. Return their key."""
+    sds, shade = np.sqrt(np.diag(covariance)), (color, 0.08 / len(centres))
+    key = {"50%, 80%, 95% of the population": {"color": color, "alpha": 0.2, "linewidth": 8}}
+    for (setting, centre), spare in zip(centres.items(), SPARE, strict=False):
+        look: dict = {"color": spare.color if setting else "black", "gid": "centre"}
+        if len(sds) == 2:
+            rho = np.clip(covariance[0, 1] / sds.prod(), -1, 1)
+            for share in SHARES:
+                outline = centre[:, None] + correlated(circle(share), sds, rho)
+                ax.fill(*outline, fc=shade, ec=(color, 0.5), lw=0.7, gid="ellipse")
+            look |= {"marker": "+", "ms": 13, "mew": 2, "linestyle": ""}
+            ax.plot(*centre, zorder=5, **look)
+        else:
+            for reach in ndtri((1 + np.array(SHARES)) / 2) * sds[0]:
+                ax.axhspan(centre[0] - reach, centre[0] + reach, color=shade, lw=0)
+            look |= {"linestyle": spare.linestyle, "linewidth": 1}
+            ax.axhline(centre[0], **look)
+        if setting:
+            key[setting] = look
+    return key
+
+
+def _draw_arrows(ax: Axes, unpooled: np.ndarray, pooled: np.ndarray, style: Style) -> dict:
+    """Draw both estimates of each group, and set the scale. Return their key."""
+    crowded = len(pooled) > 100
+    dot: dict = {"linestyle": "", "ms": 2.5 if crowded else 5}
+    end_look = style._asdict() | dot
+    start_look: dict = STYLES["no pooling"]._asdict() | dot | {"mfc": "white"}
+    ax.plot(*pooled.T, zorder=3, gid="pooled", **end_look)
+    has_start = np.isfinite(unpooled).all(axis=1)
+    if not has_start.any():
+        return {"Partial pooling": end_look}
+    start, step = unpooled[has_start], (pooled - unpooled)[has_start]
+    # Two rows close together can give any slope. One such group must not set the scale.
+    corners = np.transpose([ax.get_xlim(), ax.get_ylim()])
+    low, high = np.quantile(np.vstack([start, corners]), [0.1, 0.9], axis=0, method="nearest")
+    near = (np.abs(start - (low + high) / 2) <= 2.5 * (high - low)).all(axis=1)
+    x, y = np.vstack([corners, start[near]]).T
+    ax.plot(*start.T, gid="unpooled", **start_look)
+    alpha, width = (0.25, 0.0012) if crowded else (0.65, 0.0018)
+    ax.quiver(*start.T, *step.T, color=DATA, alpha=alpha, width=width, zorder=2.5, **ARROWS)
+    ax.set(xlim=canvas.padded(x, 0.04), ylim=canvas.padded(y, 0.04))
+    return {"No pooling": start_look, "Partial pooling": end_look}

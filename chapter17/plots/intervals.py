@@ -1,22 +1,20 @@
 """An interval for each group."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from . import canvas, curves
-from .scene import Scene, axis_label, named, response_label, typical
-
-if TYPE_CHECKING:
-    from chapter17.results.draws import Draws
+from chapter17.modelling.view import View
+from chapter17.plots import canvas
+from chapter17.plots.fits import flat, interval, named_fits
+from chapter17.results.draws import Draws
 
 MAX_NAMED, MAX_INTERVALS = 50, 500
 
 
 def group_intervals(
-    fit: "Draws",
+    fit: Draws,
     coefficient: str | None = None,
     groups: Sequence | None = None,
     *,
@@ -36,7 +34,7 @@ def group_intervals(
         By default all, or 500 that span the range. Up to 50 are named on the axis.
     at : dict, optional
         Where to take the expected response, such as ``{"age": 55}``. Other predictors stand at
-        their median or commonest value, the same for every group.
+        one typical value for all groups, but a group keeps its own group-level predictors.
     prob : float
         The probability inside the interval.
     group : str, optional
@@ -48,23 +46,23 @@ def group_intervals(
 
     Examples
     --------
-    >>> plots.group_intervals(fit, "Intercept", groups=[4, 5])  # doctest: +SKIP
-    >>> plots.group_intervals(fit, groups=[4, 5], at={"age": 55})  # doctest: +SKIP
+    >>> figure = ch.plots.group_intervals(fit, "age", groups=[4, 5])
+    >>> figure = ch.plots.group_intervals(fit, groups=[4, 5], at={"age": 55})
     """
-    note = canvas.interval_note(prob)
-    ((_, _, style),) = named(fit, group)
-    scene = Scene.of_fits([fit], None, group)
-    shown = scene.pick(groups, MAX_INTERVALS)
-    if coefficient is None:
-        draws, label = _responses(fit, scene, shown, at or {})
-    elif at:
+    if coefficient and at:
         raise ValueError("Give a coefficient or `at`, not both: a coefficient has no position.")
+    (model,) = named_fits(fit, group=group)
+    view, style = model.view, model.style
+    shown = view.pick(groups, MAX_INTERVALS)
+    if coefficient:
+        label = coefficient_label(view, coefficient)
+        coefficients = model.thinned(len(view.groups)).coefficients()
+        draws = flat(coefficients.sel(coefficient=coefficient, group=shown))
     else:
-        check_varying(fit, coefficient)
-        thinned = curves.some_draws(fit, len(scene.groups))
-        draws = curves.flat(thinned.coefficients().sel(coefficient=coefficient, group=shown))
-        label = coefficient_label(fit, coefficient)
-    ends = curves.interval(draws, prob)
+        values = view.shared_values(at or {})
+        label = response_label(view, values)
+        draws = model.expected(view.typical_rows(shown).assign(**values))
+    ends = interval(draws, prob)
     order = np.argsort(-ends[1], kind="stable")
     low, median, high = ends[:, order]
 
@@ -77,41 +75,33 @@ def group_intervals(
     ax.set_ylim(len(shown) - 0.3, -0.7)
     ax.grid(axis="y", color="#EEEEEE")
     ax.set_axisbelow(True)
-    who = axis_label(scene.table, str(scene.group))
-    count = "" if few else f" ({len(shown):,} of {len(scene.groups):,})"
-    canvas.label_axes(figure, f"{label}\n({note})", who + count)
-    return figure
+    count = "" if few else f" ({len(shown):,} of {len(view.groups):,})"
+    label = f"{label}\n{canvas.interval_note(prob)}"
+    return canvas.label_axes(figure, label, view.label(view.group) + count)
 
 
-def check_varying(fit: "Draws", name: str) -> None:
-    """Raise a ValueError unless this coefficient varies between groups."""
-    if name not in fit.design.varying_names:
+def coefficient_label(view: View, name: str) -> str:
+    """A varying coefficient with its unit. Any other name is refused."""
+    if name not in view.varying_names:
         raise ValueError(
             f"{name!r} does not vary between groups in this model. "
-            f"The coefficients that do are {fit.design.varying_names}."
+            f"The coefficients that do are {view.varying_names}."
         )
-
-
-def coefficient_label(fit: "Draws", name: str) -> str:
-    """A varying coefficient with its unit."""
-    response = response_label(fit)
+    response = view.label(view.response)
     if name == "Intercept":
         label = f"Intercept: {response}"
-    elif name in fit.design.predictors:
-        label = f"Slope: {response} per unit of {axis_label(fit.model.data, name)}"
+    elif name in view.predictors:
+        label = f"Slope: {response} per unit of {view.label(name)}"
     else:
         label = f"Coefficient of {name}: {response}"
-    has_global = fit.design.own_weights()[..., fit.design.varying_names.index(name)].any()
-    return label if has_global else f"{label}, less the global one"
+    return label if view.has_common_part(name) else f"{label}, less the global one"
 
 
-def _responses(
-    fit: "Draws", scene: Scene, shown: list[str], at: Mapping[str, object]
-) -> tuple[np.ndarray, str]:
-    predictors = [name for name in fit.design.predictors if name != scene.group]
-    for name in set(at) - set(predictors):
-        raise ValueError(f"{name!r} is no predictor. Choose from {predictors}.")
-    values = {name: at.get(name, typical(scene.table[name])) for name in predictors}
-    rows = curves.held_still(scene, shown).assign(**values)
-    draws = curves.expected(curves.some_draws(fit, len(rows)), rows, population=False)
-    return draws, scene.y_label + (f" at {curves.settings(values)}" if values else "")
+def response_label(view: View, values: Mapping[str, object], means: Sequence[str] = ()) -> str:
+    """The response, and where the predictors stand: at ``values``, or at each group's own."""
+    stated = {name: value for name, value in values.items() if name not in means}
+    own = [name for name in view.group_level if name not in values and name != view.group]
+    places = ["the mean of the predictors"] if means else []
+    places += [canvas.settings(stated)] if stated else []
+    places += [f"each group's own {' and '.join(own)}"] if own else []
+    return view.label(view.response) + (f" at {', '.join(places)}" if places else "")

@@ -1,6 +1,6 @@
 """One colour and line style a model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from itertools import cycle
 from typing import NamedTuple
 
@@ -38,12 +38,15 @@ DATA = "#555B61"
 FAINT = "#B4B9BE"
 
 
-def kind_in(name: object) -> str:
-    """The key of `STYLES` that a name contains, in any case, or else nothing."""
-    return next((kind for kind in STYLES if kind in str(name).lower()), "")
+def style_of(name: object, default: Style = SPARE[0]) -> Style:
+    """The style of the kind of model that a name mentions, in any case."""
+    return next((style for kind, style in STYLES.items() if kind in str(name).lower()), default)
 
 
-def assign(kinds: Mapping[str, str]) -> dict[str, Style]:
-    """Give each name the style of its kind of model, or a spare one if that is taken."""
-    free, spare = dict(STYLES), cycle(SPARE)
-    return {name: free.pop(kind) if kind in free else next(spare) for name, kind in kinds.items()}
+def distinct_styles(names: Iterable[object]) -> list[Style]:
+    """The same for several names, with a spare style where a name has none or it is taken."""
+    styles: list[Style] = []
+    spare = cycle(SPARE)
+    for style in map(style_of, names):
+        styles.append(next(spare) if style in styles + SPARE else style)
+    return styles

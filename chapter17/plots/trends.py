@@ -1,8 +1,7 @@
 """The response against a predictor: the data, and models' lines through them."""
 
 from collections.abc import Sequence
-from itertools import cycle
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,12 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from . import canvas, curves
-from .scene import Fits, Scene, kind, named
-from .style import DATA, FAINT, SPARE
-
-if TYPE_CHECKING:
-    from chapter17.results.draws import Draws
+from chapter17.modelling.view import View, evenly, table_view
+from chapter17.plots import canvas
+from chapter17.plots.fits import Fits, NamedFit, named_fits, shared_view
+from chapter17.plots.style import DATA, FAINT, SPARE
+from chapter17.results.draws import Draws
 
 DEFAULT_PANELS, MAX_PANELS, MAX_LINES = 36, 120, 500
 
@@ -38,13 +36,12 @@ def data(table: pd.DataFrame, x: str | None, y: str, group: str | None = None) -
 
     Examples
     --------
-    >>> plots.data(ch.load("running"), "age", "net", group="runner")  # doctest: +SKIP
+    >>> figure = ch.plots.data(running, "age", "net", group="runner")
     """
-    scene = Scene.of_table(table, x, y, group)
+    view = table_view(table, x, y, group)
     figure, (ax,) = canvas.side_by_side()
-    _draw_rows(ax, scene, scene.y)
-    _finish(figure, scene)
-    return figure
+    _draw_rows(ax, view, view.y)
+    return _finish(figure, view)
 
 
 def data_panels(
@@ -63,9 +60,13 @@ def data_panels(
     Returns
     -------
     matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> figure = ch.plots.data_panels(running, "age", "net", "runner", groups=[1, 10])
     """
-    scene = Scene.of_table(table, x, y, group)
-    return _panel_frame(scene, scene.pick(groups, DEFAULT_PANELS), {}, "")
+    view = table_view(table, x, y, group)
+    return _data_panels(view, view.pick(groups, DEFAULT_PANELS), {}, [])
 
 
 def panels(
@@ -85,11 +86,11 @@ def panels(
     groups : list, optional
         The groups to show. By default all, or 36 that span the range of the groups' means.
     x : str, optional
-        The predictor on the axis. The others stand at the group's median or commonest value.
+        The predictor on the axis. The others stand at the group's typical values.
     group : str, optional
         The grouping column, if no model names it.
     population : bool
-        Add the global line of each hierarchical model, thin and solid.
+        Add each hierarchical model's global line at the group's predictors, thin and solid.
 
     Returns
     -------
@@ -97,22 +98,21 @@ def panels(
 
     Examples
     --------
-    >>> plots.panels({"Complete pooling": pooled, "Varying slopes": fit}, [1, 10])  # doctest: +SKIP
+    >>> figure = ch.plots.panels({"Partial pooling": fit}, [1, 10], population=True)
     """
-    models = named(fits, group, overlaid=True)
-    drawn = [fit for _, fit, _ in models]
-    scene = Scene.of_fits(drawn, x, group)
-    shown = scene.pick(groups, DEFAULT_PANELS)
+    models = named_fits(fits, x=x, group=group, overlaid=True)
+    view = shared_view(models, by_group=True)
+    shown = view.pick(groups, DEFAULT_PANELS)
     looks: dict[str, dict] = {}
     paths = {}
-    for name, fit, style in models:
-        looks[name] = style.line | {"linewidth": 1.5 if len(shown) > 9 else 2}
-        paths[name] = curves.median_lines(fit, scene, shown)
-        if population and fit.design.group:
-            label = f"{name}, global"
-            looks[label] = {"color": style.color, "linewidth": 0.9}
-            paths[label] = curves.median_lines(fit, scene, shown, population=True)
-    figure = _panel_frame(scene, shown, looks, curves.held_note(scene, drawn, by_group=True))
+    for model in models:
+        looks[model.name] = model.style.line | {"linewidth": 1.5 if len(shown) > 9 else 2}
+        paths[model.name] = model.median_lines(shown)
+        if population and model.view.varying_names:
+            label = f"{model.name}, global"
+            looks[label] = {"color": model.style.color, "linewidth": 0.9}
+            paths[label] = model.median_lines(shown, population=True)
+    figure = _data_panels(view, shown, looks, _own_note(view))
     for name, path in paths.items():
         for ax, line in zip(figure.axes, path, strict=True):
             ax.plot(*line.T, gid=name, **looks[name])
@@ -138,7 +138,7 @@ def lines(
     n : int
         How many lines.
     x : str, optional
-        The predictor on the axis. The others stand at their median or commonest value.
+        The predictor on the axis. The others stand at typical values, which the axis gives.
     group : str, optional
         The grouping column, if no model names it.
 
@@ -148,41 +148,32 @@ def lines(
 
     Examples
     --------
-    >>> plots.lines(fit, groups=[4, 5], n=100)  # doctest: +SKIP
+    >>> figure = ch.plots.lines(fit, groups=[4, 5], n=100)
     """
-    models = named(fits, group)
-    drawn = [fit for _, fit, _ in models]
-    scene = Scene.of_fits(drawn, x, group)
-    shown = [] if groups is None else scene.pick(groups, len(SPARE))
+    models = named_fits(fits, x=x, group=group)
+    view = shared_view(models, by_group=groups is not None)
+    shown = [] if groups is None else view.pick(groups, len(SPARE))
     if len(shown) > len(SPARE):
         raise ValueError(f"Show at most {len(SPARE)} groups here; plots.panels shows more.")
-    figure, axes = canvas.side_by_side(len(models))
-    positions, entries = scene.scattered(), {}
-    for ax, (name, fit, style) in zip(axes, models, strict=True):
-        for label, look in zip(shown, cycle(SPARE)) if shown else [(None, style)]:
-            bundle = curves.drawn_lines(fit, scene, label, n)
-            alpha = float(np.clip(20 / len(bundle), 0.03, 0.7))
-            _add_lines(ax, bundle, "draws", color=look.color, alpha=alpha, linewidth=0.8)
-            median = curves.median_lines(fit, scene, None if label is None else [label])[0]
-            (line,) = ax.plot(*median.T, gid="median", linewidth=2.2, zorder=3, **look.line)
-            line.set_path_effects(canvas.HALO)
-            if label is not None:
-                own = np.asarray(scene.row_groups == label)
-                marks: dict = {"marker": look.marker, "color": look.color, "mec": "white"}
-                ax.plot(positions[own], scene.y[own], ls="", ms=8, zorder=4, gid="data", **marks)
-                entries[scene.group_name(label)] = canvas.sample(ms=8, **look.line | marks)
+    figure, axes = canvas.side_by_side([model.name for model in models])
+    positions, key = _jittered(view), {}
+    for ax, model in zip(axes, models, strict=True):
         if not shown:
-            canvas.dots(ax, positions, scene.y, FAINT, zorder=0)
-        if len(models) > 1:
-            canvas.title(ax, name, 30)
-    canvas.key(figure, entries)
-    _finish(figure, scene, curves.held_note(scene, drawn, by_group=bool(shown)))
-    return figure
+            _draw_bundle(ax, model, None, n, model.style.line)
+            canvas.dots(ax, positions, view.y, FAINT, zorder=0)
+        for label, style in zip(shown, SPARE, strict=False):
+            _draw_bundle(ax, model, [label], n, style.line)
+            marks: dict = {"marker": style.marker, "color": style.color, "ms": 8, "mec": "white"}
+            own = view.members[label]
+            ax.plot(positions[own], view.y[own], linestyle="", zorder=4, gid="data", **marks)
+            key[view.group_name(label)] = style.line | marks
+    canvas.key(figure, key)
+    return _finish(figure, view, _own_note(view) if shown else _global_note(models, "lines"))
 
 
 def group_lines(
     fits: Fits,
-    population: "Draws | None" = None,
+    population: Draws | None = None,
     *,
     x: str | None = None,
     group: str | None = None,
@@ -198,7 +189,7 @@ def group_lines(
     population : Fit, optional
         Whose global line to draw. By default each model's own; no pooling has none.
     x : str, optional
-        The predictor on the axis. The others stand at the group's median or commonest value.
+        The predictor on the axis. The others stand at the group's typical values.
     group : str, optional
         The grouping column, if no model names it.
 
@@ -208,40 +199,37 @@ def group_lines(
 
     Examples
     --------
-    >>> plots.group_lines(no_pooling, population=intercepts)  # doctest: +SKIP
+    >>> figure = ch.plots.group_lines(fit)
     """
-    models = named(fits, group)
-    drawn = [fit for _, fit, _ in models] + ([population] if population else [])
-    scene = Scene.of_fits(drawn, x, group)
-    grouped = any(kind(fit.design, scene.group) != "complete pooling" for _, fit, _ in models)
-    shown = scene.pick(None, MAX_LINES) if grouped else []
-    figure, axes = canvas.side_by_side(len(models))
-    entries = {}
-    for ax, (name, fit, style) in zip(axes, models, strict=True):
-        unpooled = kind(fit.design, scene.group) == "no pooling"
-        if unpooled or fit.design.group:
-            paths = list(curves.median_lines(fit, scene, shown))
-            if unpooled and not scene.levels:
-                paths = curves.within_own_rows(paths, scene, shown)
-            look = {"color": style.color, "linewidth": 1, "alpha": _opacity(len(shown))}
-            _add_lines(ax, paths, "groups", **look)
-            entries[f"{name}: each {scene.group}"] = canvas.sample(**look | {"alpha": 0.7})
-        if population or not unpooled:
-            whose, _, look_of = named(population)[0] if population else (name, fit, style)
-            path = curves.median_lines(population or fit, scene)[0]
-            (line,) = ax.plot(*path.T, gid="global", linewidth=3, **look_of.line)
-            line.set_path_effects(canvas.HALO)
-            entries[f"{whose}: global line"] = line
-        if len(models) > 1:
-            canvas.title(ax, name, 30)
+    every = named_fits(fits, *([population] if population else []), x=x, group=group)
+    models = every[:-1] if population else every
+    grouped = [model for model in models if model.view.kind != "Complete pooling"]
+    view = shared_view(every)
+    shown = shared_view(grouped, by_group=True).pick(None, MAX_LINES) if grouped else []
+    figure, axes = canvas.side_by_side([model.name for model in models])
+    key, with_global = {}, []
+    for ax, model in zip(axes, models, strict=True):
+        if model in grouped:
+            paths = model.median_lines(shown)
+            if model.view.kind == "No pooling":
+                paths = _across_own_rows(paths, view, shown)
+            look: dict = {"color": model.style.color, "linewidth": 1}
+            _add_lines(ax, paths, "groups", alpha=_opacity(len(shown)), **look)
+            key[f"{model.name}: each {view.group}"] = look | {"alpha": 0.7}
+        overall = every[-1] if population else model
+        if population or model.view.kind != "No pooling":
+            look = overall.style.line | {"linewidth": 3, "path_effects": canvas.HALO}
+            ax.plot(*overall.median_lines(None)[0].T, gid="global", **look)
+            key[f"{overall.name}: global line"] = look
+            with_global.append(overall)
     if len(models) == 1:
-        canvas.key(figure, entries)
-    note = curves.held_note(scene, drawn, by_group=bool(shown))
-    _finish(figure, scene, _share(scene, shown, note))
-    return figure
+        canvas.key(figure, key)
+    notes = _own_note(view) if shown else []
+    notes += _global_note(with_global, "global line") + _selection_note(view, shown)
+    return _finish(figure, view, notes)
 
 
-def simulations(fit: "Draws", n: int = 5, *, x: str | None = None) -> Figure:
+def simulations(fit: Draws, n: int = 5, *, x: str | None = None) -> Figure:
     """Plot the data beside ``n`` data sets that the model simulates for the same rows.
 
     Parameters
@@ -255,29 +243,57 @@ def simulations(fit: "Draws", n: int = 5, *, x: str | None = None) -> Figure:
     Returns
     -------
     matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> figure = ch.plots.simulations(ch.prior_predictive(fit.model, seed=1), n=2)
     """
     if not 1 <= n <= 11:
         raise ValueError(f"Show 1 to 11 simulated data sets, not {n}.")
-    ((_, _, style),) = named(fit)
-    scene = Scene.of_fits([fit], x, None)
-    simulated = curves.flat(fit.thin(n).predict())[:n]
-    figure, axes = canvas.side_by_side(len(simulated) + 1, height=3.2)
-    _draw_rows(axes[0], scene, scene.y)
-    canvas.title(axes[0], "Observed")
-    for number, (ax, y) in enumerate(zip(axes[1:], simulated, strict=True), start=1):
-        _draw_rows(ax, scene, y, style.color)
-        canvas.title(ax, f"Simulation {number}")
-    _finish(figure, scene)
-    return figure
+    (model,) = named_fits(fit, x=x)
+    simulated = model.simulated(n)
+    titles = [f"Simulation {number + 1}" for number in range(len(simulated))]
+    figure, (first, *others) = canvas.side_by_side(["Observed", *titles], height=3.2)
+    _draw_rows(first, model.view, model.view.y)
+    for ax, y in zip(others, simulated, strict=True):
+        _draw_rows(ax, model.view, y, model.style.color)
+    return _finish(figure, model.view)
 
 
-def _draw_rows(ax: Axes, scene: Scene, y: np.ndarray, color: str = DATA) -> None:
-    if scene.group:
-        rows = pd.DataFrame({"x": scene.positions(), "y": y, "group": scene.row_groups.codes})
+def _data_panels(view: View, shown: list[str], key: dict[str, dict], notes: list[str]) -> Figure:
+    if len(shown) > MAX_PANELS:
+        raise ValueError(f"Too many panels: {len(shown):,}, and the limit is {MAX_PANELS}.")
+    notes = notes + _selection_note(view, shown)
+
+    def below(room: int) -> float:
+        return (0.6 if _is_crowded(view, room) else 0) + (0.15 if notes else 0)
+
+    figure, axes = canvas.small_multiples(len(shown), key, below)
+    positions, y, few = _jittered(view), view.y, len(shown) <= 9
+    limits = canvas.padded(y[view.row_groups.isin(shown)], 0.22 if few else 0.1)
+    for ax, label in zip(axes, shown, strict=True):
+        own, name, room = view.members[label], view.group_name(label), canvas.room(ax)
+        canvas.dots(ax, positions[own], y[own], zorder=3, large=few)
+        ax.set_ylim(limits)
+        canvas.title(ax, name if len(name) <= room else label, room, 9)
+    canvas.key(figure, key)
+    return _finish(figure, view, notes)
+
+
+def _draw_rows(ax: Axes, view: View, y: np.ndarray, color: str = DATA) -> None:
+    if view.group:
+        rows = pd.DataFrame({"x": view.positions(), "y": y, "group": view.row_groups.codes})
         means = rows.groupby(["group", "x"], as_index=False).mean()
         paths = np.split(means[["x", "y"]].to_numpy(), np.flatnonzero(np.diff(means["group"])) + 1)
         _add_lines(ax, paths, "groups", color=color, linewidth=0.7, alpha=_opacity(len(paths)) / 2)
-    canvas.dots(ax, scene.scattered(), y, color)
+    canvas.dots(ax, _jittered(view), y, color)
+
+
+def _draw_bundle(ax: Axes, model: NamedFit, groups: list[str] | None, n: int, look: dict) -> None:
+    bundle, (median,) = model.drawn_lines(groups, n), model.median_lines(groups)
+    alpha = float(np.clip(20 / len(bundle), 0.03, 0.7))
+    _add_lines(ax, bundle, "draws", color=look["color"], alpha=alpha, linewidth=0.8)
+    ax.plot(*median.T, gid="median", linewidth=2.2, zorder=3, path_effects=canvas.HALO, **look)
 
 
 def _add_lines(ax: Axes, paths: Sequence | np.ndarray, gid: str, **look: Any) -> None:
@@ -285,38 +301,67 @@ def _add_lines(ax: Axes, paths: Sequence | np.ndarray, gid: str, **look: Any) ->
     ax.autoscale_view()
 
 
+def _across_own_rows(paths: np.ndarray, view: View, groups: list[str]) -> np.ndarray:
+    """Cut each group's line to the range of a numeric predictor in that group."""
+    if view.levels or view.x in view.group_level:
+        return paths
+    positions, cut = view.positions(), []
+    for label, (x, y) in zip(groups, paths.mT, strict=True):
+        own = positions[view.members[label]]
+        inside = x.clip(own.min(), own.max())
+        cut.append([inside, np.interp(inside, x, y)])
+    return np.array(cut).mT
+
+
+def _jittered(view: View) -> np.ndarray:
+    """The data's positions, spread a little within a category so that dots do not pile up."""
+    reach = 0.12 if view.levels else 0
+    return view.positions() + np.random.default_rng(0).uniform(-reach, reach, len(view.rows))
+
+
 def _opacity(count: int) -> float:
     return float(np.clip(3.3 / np.sqrt(count), 0.06, 0.7))
 
 
-def _share(scene: Scene, shown: Sequence[str], note: str) -> str:
-    total = len(scene.groups)
-    part = f"{len(shown)} of {total:,} groups" if 9 < len(shown) < total else ""
-    return "; ".join(filter(None, [note, part]))
+def _own_note(view: View) -> list[str]:
+    others = [name for name in view.predictors if name not in (view.x, view.group)]
+    how = "own" if set(others) <= set(view.group_level) else "typical"
+    what = ", ".join(others) if len(others) <= 3 else "other predictors"
+    return [f"lines at each group's {how} {what}"] if others else []
 
 
-def _finish(figure: Figure, scene: Scene, note: str = "") -> None:
+def _global_note(models: list[NamedFit], what: str) -> list[str]:
+    values: dict[str, object] = {}
+    for model in models:
+        typical, used = model.view.typical_rows(), model.draws.design.predictors
+        values |= {name: typical[name][0] for name in used if name != model.view.x}
+    return [f"{what} at {canvas.settings(values)}"] if values else []
+
+
+def _selection_note(view: View, shown: list[str]) -> list[str]:
+    total = len(view.groups)
+    return [f"{len(shown)} of {total:,} groups"] if 9 < len(shown) < total else []
+
+
+def _finish(figure: Figure, view: View, notes: Sequence[str] = ()) -> Figure:
+    """Set each panel's horizontal axis, and label both axes."""
+    positions, levels = view.positions(), view.levels
     for ax in figure.axes:
-        scene.label_x(ax, canvas.room(ax))
-    canvas.label_axes(figure, scene.x_label(note), scene.y_label)
+        room = canvas.room(ax)
+        if levels:
+            places = evenly(range(len(levels)), max(3, room // 2))
+            limit, angle = (10, 90) if _is_crowded(view, room) else (room, 0)
+            ax.set_xticks(places, [canvas.text(levels[k], limit) for k in places], rotation=angle)
+            ax.set_xlim(-0.5, len(levels) - 0.5)
+        else:
+            ax.set_xlim(canvas.padded(positions))
+            ax.locator_params(axis="x", integer=bool((positions % 1 == 0).all()))
+            if room < 20:
+                canvas.thin_ticks(ax, room)
+    note = f"\n({'; '.join(notes)})" if notes else ""
+    return canvas.label_axes(figure, view.label(view.x) + note, view.label(view.response))
 
 
-def _panel_frame(scene: Scene, shown: list[str], looks: dict[str, dict], note: str) -> Figure:
-    if len(shown) > MAX_PANELS:
-        raise ValueError(f"Too many panels: {len(shown):,}, and the limit is {MAX_PANELS}.")
-    note = _share(scene, shown, note)
-    figure, axes = canvas.small_multiples(
-        len(shown), len(looks), lambda room: 0.6 * scene.is_crowded(room) + 0.15 * bool(note)
-    )
-    positions = scene.scattered()
-    limits = canvas.padded(scene.y[scene.row_groups.isin(shown)], 0.1 if len(shown) > 9 else 0.22)
-    for ax, label in zip(axes, shown, strict=True):
-        own = np.asarray(scene.row_groups == label)
-        canvas.dots(ax, positions[own], scene.y[own], zorder=3, large=len(shown) <= 9)
-        ax.set_ylim(limits)
-        name = scene.group_name(label)
-        fits_above = len(name) <= canvas.room(ax)
-        canvas.title(ax, name if fits_above else label, canvas.room(ax), 9)
-    canvas.key(figure, {name: canvas.sample(**look) for name, look in looks.items()})
-    _finish(figure, scene, note)
-    return figure
+def _is_crowded(view: View, room: int) -> bool:
+    """Whether the categories' names need more than ``room`` characters side by side."""
+    return len(view.levels) * (max(map(len, view.levels), default=0) + 1) > room

@@ -21,6 +21,7 @@ MODELS = [
     ("y ~ flag + bs(x, df=4) + offset(z) + (0 + flag | g)", 8),
     ("y ~ 1 + (1 | g)", 8),
     ("y ~ x + (1 | g:flag)", 5),
+    ("y ~ x * flag + (x | g:flag)", 8),
     ("y ~ x * kind", 8),
     ("y ~ 0 + g + x", 8),
 ]
@@ -91,6 +92,11 @@ def test_long_labels_keep_their_ends():
     assert_inside(figure)
 
 
+def test_a_key_of_long_names_stays_inside():
+    names = [f"Varying slopes with the priors of study {k}" for k in range(5)]
+    assert_inside(plots.panels(dict.fromkeys(names, fitted("y ~ kind + (kind | g)", 8))))
+
+
 def test_the_axis_can_show_any_predictor_and_says_where_the_others_stand():
     fit = fitted(THREE_VARYING, 500)
     along_z = plots.lines(fit, x="z").axes[0]
@@ -114,7 +120,7 @@ def test_a_selection_of_many_groups_holds_both_extremes():
 def test_groups_too_small_for_their_own_estimate_have_no_arrow():
     fit = fitted(THREE_VARYING, 500)
     (ax,) = plots.shrinkage(fit, coefficients=["z", "x"]).axes
-    assert len(points(ax, "own")) == (fit.design.data.g.value_counts() >= 3).sum()
+    assert len(points(ax, "unpooled")) == (fit.design.data.g.value_counts() >= 3).sum()
     assert points(ax, "centre")[0] == pytest.approx([2, 1], abs=0.2)
 
 
@@ -122,7 +128,7 @@ def test_one_wild_estimate_does_not_set_the_scale():
     table = awkward_table(24)
     table.loc[table.g == "_first", "x"] = [5, 5.0001]
     figure = plots.shrinkage(ch.fit(ch.model("y ~ x + (x | g)", table), draws=250, seed=1))
-    assert np.abs(points(figure.axes[0], "own")[:, 1]).max() > 1000
+    assert np.abs(points(figure.axes[0], "unpooled")[:, 1]).max() > 1000
     assert np.abs(figure.axes[0].get_ylim()).max() < 30
     assert any("out of view" in text for text in texts(figure))
 

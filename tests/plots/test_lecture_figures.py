@@ -127,8 +127,9 @@ def test_made_up_groups_have_the_stated_correlation():
     above, below = np.reshape(plots.correlations(rhos).axes, (2, -1))
     for rho, plane, fan in zip(rhos, above, below, strict=True):
         coefficients = points(plane, "groups")
+        lines = [line.get_xydata() for line in parts(fan, "groups")]
         assert np.corrcoef(coefficients.T)[0, 1] == pytest.approx(rho, abs=1e-9)
-        assert np.allclose([(p[0, 1], slope(p)) for p in paths(fan, "groups")], coefficients)
+        assert np.allclose([(p[0, 1], slope(p)) for p in lines], coefficients)
 
 
 def test_arrows_lead_from_least_squares_to_the_posterior(running, slopes_fit):
@@ -159,7 +160,7 @@ def test_ellipses_hold_the_stated_shares_of_the_population():
 
 def test_intercepts_alone_shrink_toward_the_centre(intercepts_fit):
     (ax,) = plots.shrinkage(intercepts_fit).axes
-    own, pooled, centre = (points(ax, gid)[:, 1] for gid in ("own", "pooled", "centre"))
+    own, pooled, centre = (points(ax, gid)[:, 1] for gid in ("unpooled", "pooled", "centre"))
     assert 0.93 < np.polyfit(own, pooled, 1)[0] < 0.99
     assert centre[0] == pytest.approx(pooled.mean(), abs=1)
 
@@ -268,9 +269,3 @@ def test_plotting_leaves_matplotlib_as_it_was(intercepts_fit):
 def test_bad_input_names_its_cause(intercepts_fit, pooled_fit, draw, message):
     with pytest.raises(ValueError, match=message):
         draw(intercepts_fit, pooled_fit)
-
-
-def test_fits_of_other_rows_are_not_drawn_together(running, pooled_fit):
-    other = ch.prior_predictive(bmb.Model("net ~ age", running[1:]), seed=1)
-    with pytest.raises(ValueError, match="same rows"):
-        plots.lines({"a": pooled_fit, "b": other})

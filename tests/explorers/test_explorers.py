@@ -10,6 +10,7 @@ from scipy import stats
 
 import chapter17 as ch
 from chapter17 import explorers
+from tests.drawn import trial_table
 
 
 def at(explorer, table, **setting):
@@ -132,3 +133,30 @@ def test_models_that_an_explorer_cannot_show_are_refused(pooled_fit, intercepts_
     far = running.assign(age=running["age"] + 1e9)
     with pytest.raises(ValueError, match="far from 0"):
         explorers.prediction(ch.fit(ch.model("net ~ age + (age | runner)", far), seed=1))
+
+
+@pytest.mark.parametrize("explore", [explorers.covariance, explorers.prediction])
+def test_no_group_is_moved_along_a_group_level_predictor(explore):
+    fit = ch.fit(ch.model("y ~ weight + (1 | patient)", trial_table()), seed=1)
+    with pytest.raises(ValueError, match="varies within groups"):
+        explore(fit)
+
+
+@pytest.mark.parametrize(("factor", "label"), [("C(patient)", "4"), ("dose:bed", "10:1")])
+def test_a_computed_factor_predicts_for_the_group_that_it_names(factor, label):
+    table = trial_table()
+    fit = ch.fit(ch.model(f"y ~ day + (day | {factor})", table), seed=1)
+    own = np.polyfit(*table.loc[table.patient == 4, ["day", "y"]].T.to_numpy(), 1)
+    shown = at(explorers.prediction(fit), "shown", group=label, at=6)
+    assert shown.mean == pytest.approx(np.polyval(own, 6), abs=0.1)
+
+
+@pytest.mark.parametrize("explore", [explorers.pooling, explorers.covariance, explorers.prediction])
+def test_later_changes_to_the_table_or_to_idata_change_no_explorer(explore):
+    table = trial_table().query("patient < 6")
+    fit = ch.fit(ch.model("y ~ day + (day | patient)", table), seed=1)
+    before = explore(fit).chart()
+    fit.idata.posterior["sigma"] *= 10
+    fit.model.data["day"] *= 2
+    fit.model.data.attrs["labels"] = {"y": "Something else"}
+    assert explore(fit).chart() == before

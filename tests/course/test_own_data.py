@@ -9,7 +9,7 @@ import chapter17 as ch
 from chapter17.course import checks, kernels
 from chapter17.course.study import Study
 from tests import scripts
-from tests.drawn import awkward_table
+from tests.drawn import awkward_table, trial_table
 
 SCRIPT = scripts.NOTEBOOKS / "07_your_own_data.py"
 
@@ -20,8 +20,9 @@ SCRIPT = scripts.NOTEBOOKS / "07_your_own_data.py"
         ("y ~ kind + (1 | C(g))", 12, "kind[&lt;b&gt;]"),
         ("log(y) ~ x + `z, in $` + kind + (x | g)", 18, "z, in $"),
         ("y ~ x + (x | g)", 500, "500 groups"),
+        ("y ~ flag * x + (1 | flag:g)", 12, "(a new one)"),
     ],
-    ids=["categorical", "several predictors", "500 groups"],
+    ids=["categorical", "several predictors", "500 groups", "nested in a predictor"],
 )
 def test_changing_the_first_cell_gives_the_whole_analysis(tmp_path, formula, groups, expected):
     awkward_table(groups).rename(columns={"z": "z, in $"}).to_csv(tmp_path / "my.csv", index=False)
@@ -92,8 +93,31 @@ def test_example_rows_are_a_known_and_a_new_group_at_values_that_occur():
     rows = study.example_rows()
     assert study.x == "x"
     assert rows.g[0] == "site 5" and rows.g[1] not in set(table.g)
-    assert rows.x.tolist() == [table.x.median()] * 2
+    assert len(rows[:1].merge(table[["g", "dose", "kind"]])) > 0
+    assert rows.x[0] == rows.x[1] and rows.x[0] in set(table.x[table.g == "site 5"])
     assert ch.prior_predictive(model, draws=5).predict(rows).shape == (1, 5, 2)
+
+
+@pytest.mark.parametrize(
+    ("formula", "new"),
+    [
+        ("y ~ arm * day + weight + (day | patient)", "patient"),
+        ("y ~ arm + dose + day + (1 | C(patient))", "patient"),
+        ("y ~ C(dose) * day + (1 | dose:bed)", "bed"),
+        ("y ~ day + (1 | bed:dose)", "bed"),
+        ("y ~ C(dose) + C(bed) + day + (1 | dose:bed)", None),
+    ],
+)
+def test_example_rows_can_exist(formula, new):
+    table = trial_table()
+    model = ch.model(formula, table)
+    study = Study(model)
+    rows = study.example_rows()
+    assert study.x == "day"
+    known = table[(table.patient == 0) & (table.day == 4)][rows.columns].to_dict("records")[0]
+    expected = [known, known | {new: "(a new one)"}] if new else [known]
+    assert rows.to_dict("records") == expected
+    assert ch.prior_predictive(model, draws=5).predict(rows).shape == (1, 5, len(expected))
 
 
 def test_a_formula_with_no_group_term_is_told_how_to_add_one():

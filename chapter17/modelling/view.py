@@ -1,0 +1,268 @@
+"""A model as figures and notebooks see it: what kind it is, and which rows can exist."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from statistics import median_low
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_numeric_dtype
+
+from chapter17.modelling import ids
+from chapter17.modelling.design import Design, require_column
+
+LINE_POINTS = 25
+
+
+@dataclass(eq=False)
+class View:
+    """Rows of data, seen along one predictor and split by one grouping factor.
+
+    Every row that a figure or an example makes up comes from here, so that a group always keeps
+    its own values of the predictors that are constant within groups.
+
+    Attributes
+    ----------
+    rows : pandas.DataFrame
+        The rows in use, with a column for the response and the group even where the formula
+        computes them.
+    response : str
+    x, group : str or None
+        The predictor to plot against, and the chosen grouping factor.
+    row_groups : pandas.Categorical
+        Each row's group, as text.
+    design : Design or None
+        None for a table with no model.
+    predictors, group_columns : list of str
+        The columns that the terms use, in any model of the figure, and those that name a group.
+    quantities : list of str
+        The predictors that are amounts, and that no term treats as categories.
+    """
+
+    rows: pd.DataFrame
+    response: str
+    x: str | None
+    group: str | None
+    row_groups: pd.Categorical
+    design: Design | None = None
+    predictors: list[str] = field(default_factory=list)
+    group_columns: list[str] = field(default_factory=list)
+    quantities: list[str] = field(default_factory=list)
+
+    @property
+    def kind(self) -> str:
+        """Which of the lecture's four models this is, such as "Varying slopes"."""
+        assert self.design
+        if self.varying_names:
+            return "Varying intercepts" if self.varying_names == ["Intercept"] else "Varying slopes"
+        if self.group and set(self.group_columns) <= set(self.design.predictors):
+            return "No pooling"
+        return "Complete pooling"
+
+    @property
+    def varying_names(self) -> list[str]:
+        """The coefficients that vary between the groups."""
+        return self.design.varying_names if self.design else []
+
+    def varying_columns(self, rows: pd.DataFrame | None = None) -> np.ndarray:
+        """What those coefficients multiply, in these rows or in the data."""
+        assert self.design
+        return (self.design.rows if rows is None else self.design.new_rows(rows)).varying
+
+    def has_common_part(self, coefficient: str) -> bool:
+        """Whether a varying coefficient is more than each group's departure from the others."""
+        assert self.design
+        return bool(self.design.own_weights()[..., self.varying_names.index(coefficient)].any())
+
+    @cached_property
+    def group_level(self) -> list[str]:
+        """The predictors that are constant within every group."""
+        counts = self.rows[self.predictors].groupby(self.row_groups).nunique()
+        return [name for name in self.predictors if counts[name].max() == 1]
+
+    @property
+    def y(self) -> np.ndarray:
+        """The response's values."""
+        return self.rows[self.response].to_numpy(float)
+
+    def label(self, name: str | None) -> str:
+        """A column's label with its unit, if the table has one."""
+        return self.rows.attrs.get("labels", {}).get(name, name or "")
+
+    @property
+    def groups(self) -> list[str]:
+        """Every group's label."""
+        return list(self.row_groups.categories)
+
+    def group_name(self, label: str) -> str:
+        """Such as "Runner 4"; a label that is a name already stands alone."""
+        is_id = len(label) < 3 or not isinstance(ids.meaning(label), str)
+        return f"{self.label(self.group)} {label}" if is_id else label
+
+    @cached_property
+    def members(self) -> dict[str, np.ndarray]:
+        """The positions of each group's rows."""
+        return pd.Series(self.y).groupby(self.row_groups).indices
+
+    def pick(self, asked: Sequence | None, most: int) -> list[str]:
+        """The groups asked for, or else at most so many, from the lowest mean to the highest."""
+        if self.group is None:
+            raise ValueError('No model here has a group term. Name the column: group="...".')
+        if asked is None:
+            means = pd.Series(self.y).groupby(self.row_groups).mean()
+            chosen = set(evenly(means.sort_values().index.to_numpy(), most))
+            return [label for label in self.groups if label in chosen]
+        wanted = pd.Series(np.atleast_1d(np.array(asked, dtype=object)), name="groups")
+        found = list(dict.fromkeys(ids.match(wanted, self.groups)))
+        if not found:
+            raise ValueError("The list of groups is empty.")
+        if unknown := [str(label) for label in found if label not in self.members]:
+            raise ValueError(f"The data have no group {unknown[0]!r}. Some are {self.groups[:5]}.")
+        return found
+
+    @cached_property
+    def levels(self) -> list[str]:
+        """The categories of ``x``; none if it is a quantity."""
+        if self.x is None:
+            return ["All rows"]
+        return (
+            [] if _is_quantity(self.rows[self.x]) else list(_as_text(self.rows[self.x]).categories)
+        )
+
+    def positions(self, rows: pd.DataFrame | None = None) -> np.ndarray:
+        """Where these rows, or the data, lie along ``x``. Categories are numbered from 0."""
+        rows = self.rows if rows is None else rows
+        if self.x is None:
+            return np.zeros(len(rows))
+        if self.levels:
+            return pd.Index(self.levels).get_indexer(rows[self.x].map(str)).astype(float)
+        return rows[self.x].to_numpy(float)
+
+    def typical_rows(self, groups: Sequence[str] | None = None) -> pd.DataFrame:
+        """A typical row of each of these groups, or one of all the data.
+
+        It has the commonest combination of categories, and the lower medians of the rows that have
+        it. Taken one by one, the commonest values might never occur together.
+        """
+        members = [self.members[g] for g in groups] if groups else [np.arange(len(self.rows))]
+        owner = np.repeat(np.arange(len(members)), [len(places) for places in members])
+        columns = [name for name in self.rows if name in self.predictors + self.group_columns]
+        table = self.rows[columns].iloc[np.concatenate(members)]
+        categories = [name for name in self.predictors if name not in self.quantities]
+
+        combination = table.groupby([owner, *categories]).ngroup().to_numpy()
+        _, first_row, count = np.unique(combination, return_index=True, return_counts=True)
+        commonest = pd.Series(count).groupby(owner[first_row]).idxmax().to_numpy()
+        alike = np.isin(combination, commonest)
+        by_owner = table[alike].groupby(owner[alike])
+        medians = {name: by_owner[name].agg(median_low) for name in self.quantities}
+        return table.iloc[first_row[commonest]].reset_index(drop=True).assign(**medians)
+
+    def line_rows(
+        self, groups: Sequence[str] | None = None, along: np.ndarray | None = None
+    ) -> pd.DataFrame:
+        """Each typical row in turn, moved ``along`` these values of ``x``, or across the data.
+
+        A group that has one value of ``x`` by its nature gets its one row.
+        """
+        typical = self.typical_rows(groups)
+        if self.x is None or (groups and self.x in self.group_level):
+            return typical
+        values = self._spaced_values() if along is None else pd.Series(along)
+        return typical.drop(columns=self.x).merge(values.rename(self.x), how="cross")
+
+    def shared_values(self, at: Mapping[str, object]) -> dict[str, object]:
+        """Those ``at``, and a typical value for each other predictor that varies within groups."""
+        choices = [name for name in self.predictors if name not in self.group_columns]
+        if unknown := [name for name in at if name not in choices]:
+            raise ValueError(f"{unknown[0]!r} is no predictor to set here. Choose from {choices}.")
+        typical = self.typical_rows()
+        return {name: typical[name][0] for name in choices if name not in self.group_level} | {**at}
+
+    def _spaced_values(self) -> pd.Series:
+        """Only values of ``x`` that occur: between them a term such as C(x) has no meaning."""
+        places, first_row = np.unique(self.positions(), return_index=True)
+        if not self.levels and len(places) > LINE_POINTS:
+            spaced = np.searchsorted(places, np.linspace(places[0], places[-1], LINE_POINTS))
+            first_row = first_row[np.union1d(spaced, evenly(range(len(places)), LINE_POINTS // 2))]
+        return self.rows[self.x].iloc[first_row]
+
+
+def table_view(table: pd.DataFrame, x: str | None, y: str, group: str | None) -> View:
+    """View the rows of a table that are complete in these columns."""
+    columns = list(dict.fromkeys(name for name in (x, y, group) if name is not None))
+    for name in columns:
+        require_column(table, name)
+    if not is_numeric_dtype(table[y]):
+        raise ValueError(f"{y!r} does not hold numbers, so it cannot be the response.")
+    rows = table[columns].dropna()
+    if rows.empty:
+        raise ValueError(f"No row has a value in each of {columns}.")
+    return View(rows, y, x, group, _as_text(rows[group] if group else [""] * len(rows)))
+
+
+def model_views(
+    designs: Sequence[Design], x: str | None = None, group: str | None = None
+) -> list[View]:
+    """View models of the same rows alike: along one ``x``, and at the same other predictors.
+
+    A model with no group term takes the column ``group``, or else the groups of another model.
+    """
+    hierarchical = [design for design in designs if design.group]
+    factors = [_factor(design, group) for design in hierarchical or designs]
+    borrowed = next((factor for factor in factors if factor[0]), factors[0])
+    predictors = list(dict.fromkeys(name for design in designs for name in design.predictors))
+    every_column = {name: design.data[name].array for design in designs for name in design.data}
+    terms = [term for design in designs for term in design.varying_terms]
+    terms += [term for design in designs for term in design.common_terms]
+    categories = {name for term in terms for name in term.categories}
+    quantities = [p for p in predictors if _is_quantity(every_column[p]) and p not in categories]
+
+    views = []
+    for design in designs:
+        name, columns, row_groups = _factor(design, group) if design.group else borrowed
+        more = {design.response: design.y} | ({name: row_groups} if name else {}) | every_column
+        rows = design.data.assign(**{k: v for k, v in more.items() if k not in design.data})
+        rows.attrs = design.table.attrs
+        model = {"predictors": predictors, "group_columns": columns, "quantities": quantities}
+        views.append(View(rows, design.response, x, name, row_groups, design, **model))
+
+    choices = [name for name in predictors if name != views[0].group]
+    if x is not None and x not in choices:
+        raise ValueError(f"{x!r} is no predictor. Choose from {choices}.")
+    if x is None:  # one with a varying slope, or else the first that varies within groups
+        in_order = [name for term in terms for name in choices if name in term.columns]
+        x = min(in_order, key=lambda name: name in views[0].group_level, default=None)
+    return [replace(view, x=x) for view in views]
+
+
+def evenly[T](items: Sequence[T] | np.ndarray, most: int) -> list[T]:
+    """At most so many items, from the first to the last."""
+    places = np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)
+    return [items[place] for place in places]
+
+
+def _is_quantity(values: pd.Series) -> bool:
+    """Whether a column holds amounts rather than categories."""
+    return is_numeric_dtype(values) and not is_bool_dtype(values)
+
+
+def _factor(design: Design, asked: str | None) -> tuple[str | None, list[str], pd.Categorical]:
+    """The name of a model's grouping factor, its columns, and each row's group."""
+    if design.group:
+        if asked not in (None, design.group) and [asked] != design.group_columns:
+            raise ValueError(f"The model's groups are {design.group!r}, so leave out group=.")
+        return design.group, design.group_columns, pd.Categorical(design.row_groups, design.groups)
+    first = design.common_terms[0]
+    if asked is None and len(first.columns) == 1 and first.categories:
+        (asked,) = first.categories  # there is no intercept, but one for each level
+    if asked is None:
+        return None, [], _as_text([""] * len(design.y))
+    require_column(design.table, asked)
+    ids.match(design.table[asked].drop_duplicates(), [])  # refuses a blank
+    return asked, [asked], _as_text(design.table[asked])
+
+
+def _as_text(values: pd.Series | list) -> pd.Categorical:
+    return pd.Categorical(values).remove_unused_categories().rename_categories(str)
