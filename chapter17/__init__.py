@@ -6,15 +6,15 @@ import warnings
 import bambi
 
 from chapter17 import plots
-from chapter17.datasets import load
 from chapter17.engine.convergence import ConvergenceWarning
 from chapter17.modelling.building import model
 from chapter17.modelling.priors import Decov
+from chapter17.reading.datasets import load
+from chapter17.reading.tables import read_table
 from chapter17.results.comparison import compare
 from chapter17.results.draws import Draws
 from chapter17.results.fitting import fit, prior_predictive
 from chapter17.results.posterior import Fit
-from chapter17.tables import read_table
 
 __all__ = [
     "ConvergenceWarning",

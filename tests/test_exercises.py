@@ -13,7 +13,7 @@ import xarray as xr
 from chapter17.course import blanks, kernels, percent
 from chapter17.course.exercises import SelfCheck, hints
 from chapter17.course.exercises.marking import KEY_FILE, RIGHT, WRONG, mark
-from chapter17.datasets import bundled
+from chapter17.reading.datasets import bundled
 from tests import answer_key
 
 NOTEBOOKS = bundled("notebooks")

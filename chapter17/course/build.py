@@ -12,7 +12,7 @@ from nbformat import NotebookNode
 from chapter17.course import handouts, kernels, pairs
 from chapter17.course.fingerprints import code_cells, digest, files_under, of_code, of_file
 from chapter17.course.output_folder import OutputFolder
-from chapter17.datasets import bundled
+from chapter17.reading.datasets import bundled
 
 PACKAGE = Path(__file__).resolve().parents[1]
 

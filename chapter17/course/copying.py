@@ -5,7 +5,7 @@ from pathlib import Path
 from chapter17.course.files import write_atomically
 from chapter17.course.fingerprints import files_under
 from chapter17.course.pairs import Pair
-from chapter17.datasets import bundled
+from chapter17.reading.datasets import bundled
 
 
 def copy_course(target: Path, solutions: bool = False) -> None:

@@ -15,12 +15,12 @@ from formulae.categorical import ENCODINGS
 from formulae.terms import Call, Intercept, Model, Term, Variable
 from pandas.api.types import is_numeric_dtype, is_string_dtype
 
-from chapter17.cells import is_number, strays
 from chapter17.modelling.design import require_column
 from chapter17.modelling.limits import check_size
 from chapter17.modelling.scope import check_finite
 from chapter17.modelling.syntax import brackets, components, is_declared_category, parse
 from chapter17.modelling.terms import Terms, computed_columns
+from chapter17.reading.cells import is_number, strays
 
 # Names that Bambi and ArviZ give to parameters and dimensions.
 _RESERVED = {"Intercept", "mu", "sigma", "chain", "draw", "sample", "__obs__"}

@@ -9,7 +9,7 @@ from chapter17.modelling import building, limits
 from chapter17.modelling.building import check_model, model
 from chapter17.modelling.design import Design
 from chapter17.modelling.syntax import without_group_terms
-from chapter17.tables import read_table
+from chapter17.reading.tables import read_table
 
 INTERCEPTS = "y ~ x + (1 | g)"
 

@@ -22,7 +22,7 @@ import chapter17 as ch
 from chapter17 import explorers
 from chapter17.course import blanks, handouts
 from chapter17.course.handouts import cells, pdf
-from chapter17.datasets import bundled
+from chapter17.reading.datasets import bundled
 from tests.publishing.notebook_parts import code, picture, prose, write
 
 NOTEBOOKS = bundled("notebooks")

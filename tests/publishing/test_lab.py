@@ -11,7 +11,7 @@ from tornado.web import HTTPError
 
 from chapter17.course import pairs, stored
 from chapter17.course.lab import PairedContents
-from chapter17.datasets import bundled
+from chapter17.reading.datasets import bundled
 from tests.publishing.tiny_course import backups, contents, editing, replace, set_time, write
 
 each_side = pytest.mark.parametrize("side", ["script", "ipynb"])

@@ -12,9 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from chapter17.datasets import bundled
-from chapter17.formats import LIMITS
-from chapter17.tables import read_table
+from chapter17.reading.datasets import DATA_SETS, bundled
+from chapter17.reading.formats import LIMITS
+from chapter17.reading.tables import read_table
 
 CLEAN = "id,age,net,town\n1,53,83.98,Zürich\n1,54,,São Paulo\n2,55,1075.5,Malmö\n10,51,-3.5,Åre\n"
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
@@ -89,7 +89,7 @@ def test_saved_another_way_gives_the_same_table(read, content):
     assert_frame_equal(read(content), EXPECTED)
 
 
-@pytest.mark.parametrize("name", ["running", "spotify", "sleepstudy", "voices", "coffee"])
+@pytest.mark.parametrize("name", DATA_SETS)
 def test_course_data_read_as_pandas_reads_them(name):
     path = bundled("data") / f"{name}.csv"
     expected = pd.read_csv(path)

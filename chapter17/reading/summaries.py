@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from chapter17.cells import is_number
+from chapter17.reading.cells import is_number
 
 # A match counts if luck is less likely than this. docs/files.md has the rate of false alarms.
 _LUCK = 1e-5

@@ -8,9 +8,9 @@ from typing import Literal
 
 import pandas as pd
 
-from chapter17.cells import MISSING, is_number, parse_columns, warn_of_text
-from chapter17.formats import Rows, read_rows
-from chapter17.summaries import summary_rows
+from chapter17.reading.cells import MISSING, is_number, parse_columns, warn_of_text
+from chapter17.reading.formats import Rows, read_rows
+from chapter17.reading.summaries import summary_rows
 
 
 def read_table(
@@ -61,8 +61,8 @@ def read_table(
 
     Examples
     --------
-    >>> with open("mine.csv", "w") as file:
-    ...     print("runner;net", "A;83,5", "B;-999", sep="\\n", file=file)
+    >>> from pathlib import Path
+    >>> _ = Path("mine.csv").write_text("runner;net\\nA;83,5\\nB;-999\\n")
     >>> ch.read_table("mine.csv", missing=["-999"])
       runner   net
     0      A  83.5
@@ -133,8 +133,8 @@ def _below_header(rows: Rows, header: int) -> pd.DataFrame:
                 "for a lost field, an unquoted separator, or R's row names, which need a name too."
             )
     cells = pd.DataFrame(list(body.values()), index=list(body), dtype=object).fillna("")
-    kept = {i: names[i] or f"column_{i + 1}" for i in cells.columns[: len(names)]}
-    kept = {i: name for i, name in kept.items() if names[i] or any(cells[i])}
+    in_use = [i for i in cells.columns[: len(names)] if names[i] or any(cells[i])]
+    kept = {i: names[i] or f"column_{i + 1}" for i in in_use}
     name, count = Counter(kept.values()).most_common(1)[0]
     if count > 1:
         raise ValueError(f"{count} columns in row {header} are called {name!r}. Rename them.")

@@ -22,6 +22,7 @@ _NUMBER = {
     )
     for mark, thousands in _THOUSANDS.items()
 }
+_PLAIN = {mark: str.maketrans(mark + "\N{MINUS SIGN}", ".-", _THOUSANDS[mark]) for mark in ".,"}
 # As a number, 007 would become 7, and a very long id would lose its last digits.
 _CODE = re.compile(r"0\d+|\d{16,}")
 
@@ -62,10 +63,7 @@ def parse_columns(
     for name, column in cells.items():
         if marks.get(name):
             mark = _choose_mark(column, values[name], marks[name], expect_point)
-            plain = str.maketrans(mark + "\N{MINUS SIGN}", ".-", _THOUSANDS[mark])
-            numbers = {
-                c: float(c.translate(plain) if isinstance(c, str) else c) for c in values[name]
-            }
+            numbers = {cell: _to_float(cell, mark) for cell in values[name]}
             parsed = column.map(numbers).astype(float)
             whole = ((parsed % 1 == 0) & (parsed.abs() < 2**53)).all()
             columns[name] = parsed.astype("int64") if whole else parsed
@@ -74,7 +72,7 @@ def parse_columns(
         elif name in marks and all(isinstance(cell, date) for cell in values[name]):
             columns[name] = column.mask(column.isin(absent)).astype("datetime64[us]")
         else:
-            blank = {""} | _no_labels(column) if missing is None else absent
+            blank = {""} | _missing_labels(column) if missing is None else absent
             columns[name] = column.mask(column.isin(blank)).astype("str")
     table = pd.DataFrame(columns)
     if merged:
@@ -126,7 +124,13 @@ def _choose_mark(column: pd.Series, values: list[Cell], marks: set[str], expect_
     return "." if "." in marks else ","
 
 
-def _no_labels(column: pd.Series) -> set[str]:
+def _to_float(cell: Cell, mark: str) -> float:
+    if isinstance(cell, float):
+        return cell
+    return float(str(cell).translate(_PLAIN[mark]))
+
+
+def _missing_labels(column: pd.Series) -> set[str]:
     """Find the spellings of "missing" in a column of labels."""
     labels = set(map(str, column.unique())) - MISSING - {""}
     found = _NO_LABEL.intersection(column.unique())

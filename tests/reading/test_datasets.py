@@ -1,7 +1,6 @@
-import pandas as pd
 import pytest
 
-from chapter17.datasets import load
+from chapter17.reading.datasets import load
 
 
 @pytest.mark.parametrize(
@@ -23,7 +22,7 @@ def test_data_sets_have_their_published_size(name, group, rows, raw_rows, groups
 
 
 def test_runners_are_ordered_as_numbers():
-    pd.testing.assert_index_equal(load("running").runner.cat.categories, pd.Index(range(1, 37)))
+    assert load("running").runner.cat.categories.tolist() == list(range(1, 37))
 
 
 def test_unknown_name_lists_the_choices():

@@ -11,7 +11,7 @@ from zipfile import BadZipFile, ZipFile, is_zipfile
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
-from chapter17.cells import Cell, is_number
+from chapter17.reading.cells import Cell, is_number
 
 LIMITS = {"MB": 25, "MB unzipped": 200, "rows": 1_048_576, "columns": 16_384, "cells": 12_500_000}
 # The comma comes after the two that go with decimal commas.

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from chapter17.datasets import load
-from chapter17.summaries import summary_rows
+from chapter17.reading.datasets import load
+from chapter17.reading.summaries import summary_rows
 
 SLEEP = load("sleepstudy").astype({"Subject": str})
 
