@@ -36,7 +36,7 @@ sync: $(READY) ## Carry edits across each .py and .ipynb pair
 
 refresh: $(READY) ## Sync, run the notebooks and store their outputs (ONLY=03 for one)
 	$(BIN)/chapter17 refresh . $(ONLY)
-	$(BIN)/python -m tests.numbers_page
+	$(BIN)/python -m scripts.numbers_page
 
 lint: $(READY) ## Check style and types
 	$(BIN)/ruff check .
@@ -60,7 +60,7 @@ upgrade: $(BIN)/uv ## Lock the newest libraries, install them, refresh and test
 	$(MAKE) --keep-going refresh test
 
 seeds: $(READY) ## Run the checked numbers on 20 other seeds
-	$(BIN)/python -m tests.seeds
+	$(BIN)/python -m scripts.seeds
 
 calibrate: $(READY) ## Run the full simulation-based calibration
 	$(BIN)/python -m scripts.calibration

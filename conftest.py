@@ -9,9 +9,9 @@ import os
 import pytest
 from nbval.plugin import IPyNbCell, IPyNbFile
 
-from chapter17.course.blanks import is_answered
-from chapter17.course.kernels import ENVIRONMENT
 from chapter17.explorers import MIME_TYPE
+from chapter17.publishing.blanks import is_answered
+from chapter17.publishing.kernels import ENVIRONMENT
 
 # Regular expressions, and what replaces them in both the stored and the fresh output.
 SANITIZE = {

@@ -115,7 +115,7 @@ def calls(bench: Bench) -> None:
 def make(bench: Bench) -> None:
     """What ``make`` runs after its set-up, on a copy of the course."""
     table("All of `make`, on 2 cores", "cache", "seconds")
-    command = "-c", "import sys, chapter17.course.cli as cli; sys.exit(cli.main())"
+    command = "-c", "import sys, chapter17.publishing.cli as cli; sys.exit(cli.main())"
     for state in ("cold", "warm"):
         course = bench.scratch / f"course-{state}"
         bench.seconds(*command, "copy", course, cache="make")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from html import escape
 from typing import Any, NamedTuple, SupportsFloat
 
-from chapter17.course import output, registry
+from chapter17.course import content, output, registry
 
 _COLUMNS = ("Number", "Expected", "From", "This run", "Tolerance", "Verdict")
 _ROW = re.compile(r'<tr data-number="(\w+)\.(\w+)">(.*?)</tr>')
@@ -31,7 +31,7 @@ def check(topic: str, /, **values: SupportsFloat) -> None:
     Parameters
     ----------
     topic : str
-        A table in one of the files ``chapter17/course/numbers/*.toml``.
+        A table in one of the files ``notebooks/numbers/*.toml``.
     **values : float
         This run's values, under their names in that table.
 
@@ -43,9 +43,15 @@ def check(topic: str, /, **values: SupportsFloat) -> None:
 
     Examples
     --------
-    >>> check("intercepts", sigma_y=fit.idata.posterior["sigma"].mean())  # doctest: +SKIP
+    >>> from pathlib import Path
+    >>> Path("numbers").mkdir()
+    >>> entry = 'running.rows = { label = "Races", data = "185" }'
+    >>> _ = Path("numbers/mine.toml").write_text(entry)
+    >>> check("running", rows=len(ch.load("running")))
+    Number | Expected | From | This run | Tolerance | Verdict
+    Races | 185 | data | 185 | none | ✓ pass
     """
-    found = _look_up(topic, registry.topics(), "topic")
+    found = _look_up(topic, registry.topics(content.find("numbers")), "topic")
     if not values:
         raise ValueError(f"Give at least one number to check: {', '.join(found.numbers)}.")
     rows, failures = {}, []
@@ -67,16 +73,7 @@ def check(topic: str, /, **values: SupportsFloat) -> None:
 
 
 def shown_in(notebook: Mapping[str, Any]) -> Iterator[Shown]:
-    """Read back the rows of every panel in an executed notebook.
-
-    Parameters
-    ----------
-    notebook : nbformat.NotebookNode
-
-    Yields
-    ------
-    Shown
-    """
+    """Read back the rows of every panel in an executed notebook."""
     for cell in notebook["cells"]:
         for stored in cell.get("outputs", []):
             for topic, name, row in _ROW.findall(stored.get("data", {}).get("text/html", "")):
@@ -87,7 +84,7 @@ def shown_in(notebook: Mapping[str, Any]) -> Iterator[Shown]:
 def _look_up[T](name: str, known: Mapping[str, T], kind: str) -> T:
     if name not in known:
         raise ValueError(
-            f"{name!r} is no {kind} in chapter17/course/numbers. Choose from {', '.join(known)}."
+            f"{name!r} is no {kind} in notebooks/numbers. Choose from {', '.join(known)}."
         )
     return known[name]
 

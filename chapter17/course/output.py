@@ -2,23 +2,29 @@
 
 import re
 import string
+from dataclasses import dataclass
 from importlib.metadata import version
+
+from IPython.display import display
 
 LIBRARIES = ["Bambi", "PyMC", "nutpie", "ArviZ", "NumPy", "pandas", "Matplotlib", "seaborn"]
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 
 
+@dataclass
+class _Output:
+    bundle: dict[str, str]
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        return self.bundle
+
+    def __repr__(self) -> str:
+        return self.bundle["text/plain"]
+
+
 def show(bundle: dict[str, str]) -> None:
-    """Add an output to the running cell.
-
-    Parameters
-    ----------
-    bundle : dict
-        The same content under one or more MIME types.
-    """
-    from IPython.display import display  # slow to import, and the commands never need it
-
-    display(bundle, raw=True)
+    """Add an output, by MIME type, to the running cell. Outside a notebook, print its text."""
+    display(_Output(bundle))
 
 
 def say(markdown: str) -> None:
@@ -31,7 +37,8 @@ def say(markdown: str) -> None:
 
     Examples
     --------
-    >>> say(f"The slope of {plain(column)} is {slope:.2f}.")  # doctest: +SKIP
+    >>> say(f"The data hold **{len(ch.load('running'))}** races.")
+    The data hold **185** races.
     """
     show({"text/markdown": markdown, "text/plain": markdown})
 
@@ -69,5 +76,11 @@ def versions(seed: int) -> None:
     Parameters
     ----------
     seed : int
+        The seed that the notebook gave to its fits.
+
+    Examples
+    --------
+    >>> versions(7)  # doctest: +ELLIPSIS
+    Seed 7. Bambi ..., PyMC ...
     """
     say(f"Seed {seed}. " + ", ".join(f"{name} {version(name)}" for name in LIBRARIES) + ".")

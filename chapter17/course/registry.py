@@ -1,13 +1,13 @@
-"""The checked numbers, read from ``numbers/*.toml``, and the one formula for their tolerances."""
+"""The checked numbers, read from ``notebooks/numbers``, and the formula for their tolerances."""
 
 import math
-import tomllib
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 from statistics import NormalDist
 
-FOLDER = Path(__file__).parent / "numbers"
+from chapter17.course import content
+
 # A number is held to the first of these that gives it.
 SOURCES = ("slides", "exact", "rstanarm", "data")
 # A right answer strays this many standard errors once in 16,000 tries.
@@ -131,21 +131,11 @@ def decimals(text: str) -> int:
     return max(-int(Decimal(text).as_tuple().exponent), 0)
 
 
-def topics() -> dict[str, Topic]:
-    """Read the registry, afresh each time, so that an edit needs no new kernel.
-
-    Returns
-    -------
-    dict of str to Topic
-
-    Raises
-    ------
-    ValueError
-        Names the file and the entry that is malformed, or the topic that is there twice.
-    """
+def topics(folder: Path) -> dict[str, Topic]:
+    """Read a folder of checked numbers, afresh each time, so that an edit needs no new kernel."""
     found: dict[str, Topic] = {}
-    for path in sorted(FOLDER.glob("*.toml")):
-        for name, table in tomllib.loads(path.read_text(encoding="utf-8")).items():
+    for path in sorted(folder.glob("*.toml")):
+        for name, table in content.read_toml(path).items():
             if name in found:
                 raise ValueError(f"{path.name}: another file has the topic {name!r} already.")
             title, ess = table.pop("title", name), table.pop("ess", {})

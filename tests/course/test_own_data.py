@@ -1,17 +1,20 @@
 """The notebook for a student's own data, run on files and formulas that it does not know."""
 
+import shutil
+
 import bambi as bmb
 import jupytext
 import numpy as np
 import pytest
 
 import chapter17 as ch
-from chapter17.course import checks, kernels
+from chapter17.course import checks
 from chapter17.course.study import Study
-from tests import scripts
+from chapter17.publishing import kernels
+from scripts import notebook_runs
 from tests.drawn import awkward_table, trial_table
 
-SCRIPT = scripts.NOTEBOOKS / "07_your_own_data.py"
+SCRIPT = notebook_runs.NOTEBOOKS / "07_your_own_data.py"
 
 
 @pytest.mark.parametrize(
@@ -45,12 +48,12 @@ def test_changing_the_first_cell_gives_the_whole_analysis(tmp_path, formula, gro
 
 def test_the_example_fails_its_checks_on_changed_data(tmp_path):
     (tmp_path / "data").mkdir()
-    (tmp_path / "notebooks").mkdir()
+    shutil.copytree(notebook_runs.NUMBERS, tmp_path / "notebooks" / "numbers")
     sleep = ch.load("sleepstudy")
     sleep.assign(Days=sleep.Days + 1).to_csv(tmp_path / "data" / "sleepstudy.csv", index=False)
     copy = tmp_path / "notebooks" / SCRIPT.name
     with pytest.raises(checks.CheckError, match=r"own_data.beta_0\]: expected 251.4"):
-        scripts.run(copy, SCRIPT.read_text(encoding="utf-8"))
+        notebook_runs.run(copy, SCRIPT.read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize(

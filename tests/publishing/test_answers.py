@@ -9,10 +9,10 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from chapter17.course import stored
-from chapter17.course.cli import main
-from chapter17.course.pairs import Pair
-from tests.publishing.tiny_course import backups, editing, replace, write
+from chapter17.publishing import stored
+from chapter17.publishing.cli import main
+from chapter17.publishing.pairs import Pair
+from tests.publishing.tiny_course import backups, contents, editing, replace, write
 
 RELEASED = Path(__file__).with_name("release_0_1")
 
@@ -77,7 +77,19 @@ def test_answers_in_a_script_alone_are_answers(tmp_path, exercises, capsys):
     assert "08_try.ipynb" not in printed.err
 
 
-def test_every_command_accepts_answers_stored_by_the_release(released):
+def test_a_copy_made_by_the_release_names_the_step_that_it_needs(released, capsys):
+    assert main(["handouts", str(released)]) == 1
+    assert capsys.readouterr().err.count(f"run: chapter17 copy {released}") == 2
+
+
+def test_after_that_step_every_command_accepts_it_with_its_answers(released):
+    before = contents(released)
+    assert main(["copy", str(released)]) == 0
+    assert before.items() <= contents(released).items()
+    # The real notebooks came too, and would take a minute to run.
+    for path in set(released.glob("notebooks/0*")) - set(before):
+        path.unlink()
+
     assert main(["sync", str(released)]) == 0
     assert backups(released) == []
     assert main(["audit", str(released)]) == 0

@@ -20,8 +20,8 @@ from pypdf import PdfReader
 
 import chapter17 as ch
 from chapter17 import explorers
-from chapter17.course import blanks, handouts
-from chapter17.course.handouts import cells, pdf
+from chapter17.publishing import blanks, handouts
+from chapter17.publishing.handouts import pdf, rendering
 from chapter17.reading.datasets import bundled
 from tests.publishing.notebook_parts import code, picture, prose, write
 
@@ -127,7 +127,7 @@ def test_a_handout_has_no_raw_tex_no_broken_link_and_no_bare_figure(course, name
     for figure in page.select("figure"):
         assert figure.figcaption
         assert len(figure.select("img")) == 1
-        assert figure.img["alt"] != cells.NO_ALT
+        assert figure.img["alt"] != rendering.NO_ALT
         assert not re.search(r"[\\$]", figure.img["alt"])
     for element in page.select("script, style, pre, code"):
         element.decompose()

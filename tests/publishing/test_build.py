@@ -11,8 +11,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from chapter17.course import build, handouts, kernels, percent, stored
-from chapter17.course.cli import main
+from chapter17.publishing import build, handouts, kernels, percent, stored
+from chapter17.publishing.cli import main
 from tests.publishing.tiny_course import backups, contents, replace, write
 
 
@@ -215,7 +215,7 @@ def test_ctrl_c_kills_the_kernel_and_the_last_good_page_stays(course):
     # A shell starts background jobs, such as some test runs, with Ctrl-C ignored.
     script = (
         "import signal, sys; signal.signal(signal.SIGINT, signal.default_int_handler); "
-        "from chapter17.course.cli import main; sys.exit(main())"
+        "from chapter17.publishing.cli import main; sys.exit(main())"
     )
     with subprocess.Popen([sys.executable, "-c", script, "handouts", course]) as process:
         while not (marks := list(course.glob("kernel-*"))):

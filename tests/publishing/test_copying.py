@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from chapter17.course.cli import main
+from chapter17.publishing.cli import main
 from tests.publishing.tiny_course import contents
 
 

@@ -10,8 +10,9 @@ import pytest
 from bs4 import BeautifulSoup
 from nbformat import v4
 
-from chapter17.course import handouts, plain
-from chapter17.course.handouts.cells import EXPLORER
+from chapter17.course import plain
+from chapter17.publishing import handouts
+from chapter17.publishing.handouts.rendering import EXPLORER
 from tests.publishing.notebook_parts import code, picture, png, prose, write
 
 LABELS = ["<b>", "$5 & $6", "Beyoncé", "$x$", "</script>", r"$\beta"]

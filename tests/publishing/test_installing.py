@@ -75,7 +75,7 @@ def test_an_installed_course_is_copied_and_built(repository, tmp_path, source):
 
     chapter17("copy", "course")
     notebooks = tmp_path / "course/notebooks"
-    shipped = {path.name for path in (ROOT / "notebooks").glob("[!._]*.*")}
+    shipped = {path.name for path in (ROOT / "notebooks").glob("[!._]*")} - {"solutions"}
     assert {path.name for path in notebooks.iterdir()} == shipped
 
     # The real notebooks run under nbval. Here one small one shows where things come from.

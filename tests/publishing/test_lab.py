@@ -9,8 +9,8 @@ import pytest
 from jupytext import AsyncTextFileContentsManager as PlainContents
 from tornado.web import HTTPError
 
-from chapter17.course import pairs, stored
-from chapter17.course.lab import PairedContents
+from chapter17.publishing import pairs, stored
+from chapter17.publishing.lab import PairedContents
 from chapter17.reading.datasets import bundled
 from tests.publishing.tiny_course import backups, contents, editing, replace, set_time, write
 

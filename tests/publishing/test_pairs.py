@@ -8,8 +8,8 @@ import nbformat
 import pytest
 from nbformat.sign import NotebookNotary
 
-from chapter17.course import pairs, stored
-from chapter17.course.cli import main
+from chapter17.publishing import pairs, stored
+from chapter17.publishing.cli import main
 from tests.publishing.tiny_course import backups, contents, editing, replace, set_time, write
 
 

@@ -1,11 +1,14 @@
 import pytest
 
-from chapter17.course import check, output, prose
+from chapter17.course import check, output
+from chapter17.publishing import prose
+from scripts.notebook_runs import NOTEBOOKS
 
 
 @pytest.fixture
 def unbacked(monkeypatch):
     """The numbers that are flagged in a notebook that checks 13.3, 0.867 and -0.30."""
+    monkeypatch.chdir(NOTEBOOKS)
     bundles = []
     monkeypatch.setattr(output, "show", bundles.append)
     check("variability", sigma_0=13.32, share=0.866)

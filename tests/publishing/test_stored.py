@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from nbformat.v4 import new_output
 
-from chapter17.course import audit, stored
+from chapter17.publishing import audit, stored
 from tests.publishing.tiny_course import CHECK, contents, editing, replace, write
 
 SPLIT_STREAM = """import random, time
@@ -169,3 +169,15 @@ def test_nbval_forgives_digits_and_nothing_else(tmp_path):
         assert f"::Cell {number} {verdict}" in report, report
     assert "UserWarning: careful" in report
     assert "08_try::ipynb::Cell 0 SKIPPED" in report
+
+
+def test_a_checked_number_that_changed_since_the_refresh(tmp_path):
+    write(tmp_path, "01_a", "from chapter17.course import check\ncheck('toy', rows=185)")
+    numbers = tmp_path / "notebooks/numbers/toy.toml"
+    numbers.parent.mkdir()
+    numbers.write_text('toy.rows = { label = "Races", data = "185" }')
+    stored.refresh(tmp_path)
+    assert problems(tmp_path) == []
+    for old, new in [("185", "186"), ("rows", "races"), ("toy", "other")]:
+        replace(numbers, old, new)
+        assert_reported(tmp_path, "toy.rows is no longer 185", "make refresh")

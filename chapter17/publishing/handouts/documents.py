@@ -1,0 +1,59 @@
+"""Assemble whole HTML files."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import jinja2
+import vl_convert
+from nbformat import NotebookNode
+
+from chapter17.publishing.handouts import markdown, rendering
+from chapter17.publishing.handouts.pages import Page
+from chapter17.publishing.handouts.typesetting import typeset
+
+HERE = Path(__file__).parent
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(HERE / "templates"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.globals["font"] = lambda name: b64encode((HERE / "fonts" / name).read_bytes()).decode()
+TEMPLATES.globals["vega"] = cache(vl_convert.javascript_bundle)
+
+
+def handout(notebook: NotebookNode, page: Page, pages: Sequence[Page]) -> bytes:
+    """Render an executed notebook, with links to the other `pages` of its course."""
+    title = f'<div data-cell="1"><h1>{markdown.inline(page.title)}</h1></div>'
+    body = typeset(title + rendering.render(notebook, page), page, pages)
+    heading = body.select("h1")[0].extract()
+    versions = [element.extract() for element in body.select(".versions")]
+    place = [other.name for other in pages].index(page.name)
+    return _fill(
+        "handout.html",
+        page=page,
+        heading=heading,
+        body=body,
+        sections=body.select("h2"),
+        versions=versions,
+        previous=pages[place - 1] if place > 0 else None,
+        next=pages[place + 1] if place + 1 < len(pages) else None,
+        has_explorers=bool(body.select_one(".explorer")),
+    )
+
+
+def index(pages: Sequence[Page]) -> bytes:
+    """Render the page that lists `pages` in order."""
+    entries = []
+    for page in pages:
+        title, summary = markdown.inline(page.title), markdown.inline(page.summary)
+        html = f'<div data-cell="1"><p>{title}</p><p>{summary}</p></div>'
+        entries.append((page, *typeset(html, page, pages).select("p")))
+    return _fill("index.html", entries=entries)
+
+
+def _fill(template: str, **values: object) -> bytes:
+    return TEMPLATES.get_template(template).render(values).encode()

@@ -1,0 +1,46 @@
+"""What the index and the other handouts need to know about a notebook."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from nbformat import NotebookNode
+
+OPENING = re.compile(r"\s*# +(?P<title>.+)\s*(?P<summary>(?:[^#\s].*\n?)*)")
+
+
+class HandoutError(ValueError):
+    """A handout cannot be made; the message says where and why."""
+
+
+@dataclass(frozen=True)
+class Page:
+    """A notebook's file, with its title and opening paragraph as Markdown."""
+
+    path: Path
+    title: str
+    summary: str
+
+    @classmethod
+    def read(cls, path: Path, notebook: NotebookNode) -> Self:
+        """Describe a notebook. Without a ``# Title``, the file's name is the title."""
+        prose = (cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+        if opening := OPENING.match(next(prose, "")):
+            return cls(path, opening["title"].strip(), opening["summary"].strip())
+        return cls(path, path.stem.replace("_", " "), "")
+
+    @property
+    def name(self) -> str:
+        """The file's name without its suffix, which the handout shares."""
+        return self.path.stem
+
+    @property
+    def number(self) -> str:
+        """The number that the name starts with, without leading zeros; empty if there is none."""
+        digits = re.match(r"0*(\d+)", self.name)
+        return digits[1] if digits else ""
+
+    def error(self, cell: object, problem: str) -> HandoutError:
+        """Return an error that names this notebook and one of its cells, counted from 1."""
+        return HandoutError(f"{self.path.name}, cell {cell}: {problem}")

@@ -1,0 +1,184 @@
+import ast
+import json
+import re
+import subprocess
+import sys
+
+import jupytext
+import nbformat
+import numpy as np
+import pytest
+import xarray as xr
+
+from chapter17.course import content
+from chapter17.course.exercises import NOT_ONE_NUMBER, RIGHT, WRONG, SelfCheck, mark
+from chapter17.publishing import blanks, kernels, percent
+from chapter17.reading.datasets import bundled
+from scripts import answer_key
+
+NOTEBOOKS = bundled("notebooks")
+SOLUTIONS = (NOTEBOOKS / "solutions" / "08_exercises_solutions.py").read_text(encoding="utf-8")
+KEY = json.loads(answer_key.KEY_FILE.read_text(encoding="utf-8"))
+HINTS = content.read_toml(NOTEBOOKS / "answers" / "hints.toml")
+ANSWERS = {f"{number}.{name}": entry for number in KEY for name, entry in KEY[number].items()}
+each_answer = pytest.mark.parametrize("entry", ANSWERS.values(), ids=ANSWERS)
+
+
+@pytest.fixture(autouse=True)
+def beside_the_solutions(monkeypatch):
+    monkeypatch.chdir(NOTEBOOKS / "solutions")
+
+
+def read(script):
+    return jupytext.reads(script, fmt="py:percent")
+
+
+def student_version(script):
+    return percent.write(blanks.student_version(read(script)))
+
+
+def right_answers(number):
+    return {name: entry["value"] for name, entry in KEY[number].items()}
+
+
+def test_key_is_what_exact_computation_gives():
+    fresh = answer_key.compute()
+    assert {n: list(fresh[n]) for n in fresh} == {n: list(KEY[n]) for n in KEY}
+    for label, stored in ANSWERS.items():
+        number, name = label.split(".")
+        for field, value in fresh[number][name].items():
+            digits = 1e-2 if field == "tolerance" else 1e-3
+            assert stored[field] == pytest.approx(value, rel=digits), (
+                f"{label}: run python -m scripts.answer_key"
+            )
+
+
+@each_answer
+def test_right_answer_passes_in_any_form(entry):
+    value = entry["value"]
+    forms = [value, float(f"{value:.3g}"), np.array([value]), xr.DataArray(value)]
+    assert {mark(form, entry, HINTS).verdict for form in forms} == {RIGHT}
+
+
+@each_answer
+def test_blank_and_wrong_answers_do_not_pass(entry):
+    value, step = entry["value"], 1.01 * entry["tolerance"]
+    wrong = [
+        ...,
+        None,
+        np.nan,
+        np.inf,
+        0,
+        "",
+        [],
+        [value, value],
+        -value,
+        value + step,
+        value - step,
+    ]
+    assert RIGHT not in {mark(answer, entry, HINTS).verdict for answer in wrong}
+
+
+@each_answer
+def test_each_usual_mistake_gets_its_hint(entry):
+    for name, value in entry["mistakes"].items():
+        result = mark(value, entry, HINTS)
+        assert (result.verdict, result.hint) == (WRONG, HINTS[name])
+
+
+def test_every_hint_is_used():
+    mistakes = {name for entry in ANSWERS.values() for name in entry["mistakes"]}
+    assert set(HINTS) == {"close", "other", *mistakes}
+
+
+def test_panel_hints_without_telling_the_answer():
+    page = SelfCheck()(5, between=37.5**2, within="<b>", share=...).data
+    assert HINTS["variance"] in page
+    assert NOT_ONE_NUMBER in page
+    assert not re.search(r"37\.|31\.|0\.59|<b>|✓", page)
+
+
+def test_progress_counts_only_exercises_that_are_wholly_right():
+    check = SelfCheck()
+    check(6, **right_answers("6"))
+    check(7, rho=KEY["7"]["rho"]["value"])
+    assert f"1 of {len(KEY)} exercises" in check.progress().data
+    check(6, baseline=0)
+    assert f"0 of {len(KEY)} exercises" in check.progress().data
+
+
+@pytest.mark.parametrize("answer", [..., 251.5])
+def test_strict_check_raises_with_what_was_expected(answer):
+    check = SelfCheck()
+    check.strict = True
+    with pytest.raises(AssertionError, match=r"Exercise 6: baseline should be 173\.8"):
+        check(6, baseline=answer)
+    with pytest.raises(AssertionError, match="no right answer"):
+        check.progress()
+
+
+def test_student_version_holds_no_solution():
+    student = student_version(SOLUTIONS)
+    shown = {line for cell in read(student).cells for line in cell.source.splitlines()}
+    hidden = {
+        line
+        for cell in read(SOLUTIONS).cells
+        if cell.metadata.get("tags")
+        for line in cell.source.splitlines()
+    }
+    assert len(hidden) > 100
+    assert all(line.startswith("self_check(") for line in shown & hidden if line)
+    assert not re.search(r"[Ss]olution|strict|tags=|\.\./", student)
+    checks = [n for n in ast.walk(ast.parse(student)) if ast.unparse(n).startswith("self_check(")]
+    calls = [node for node in checks if isinstance(node, ast.Call)]
+    assert [str(call.args[0].value) for call in calls] == list(KEY)
+    assert all(isinstance(word.value, ast.Name) for call in calls for word in call.keywords)
+
+
+@pytest.mark.skipif(not (NOTEBOOKS.parent / ".git").exists(), reason="reads the last commit")
+def test_the_committed_exercises_are_blank():
+    command = ["git", "show", "HEAD:notebooks/08_exercises.ipynb"]
+    committed = subprocess.check_output(command, cwd=NOTEBOOKS, encoding="utf-8")
+    assert not blanks.is_answered(nbformat.reads(committed, as_version=4)), (
+        "The last commit has answers in the exercises. That is fine in a student's own clone. "
+        "A change for the whole class belongs in the solutions."
+    )
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        ('# %% tags=["soluton"]\nx = 1\n', "Cell 1 has the tags"),
+        ('# %% tags=["answer"]\nprint(42)\nself_check(1, x=x)\n', "assignments, then one check"),
+    ],
+)
+def test_cell_that_could_leak_is_refused(script, message):
+    with pytest.raises(ValueError, match=message):
+        student_version(script)
+
+
+def test_blank_notebook_runs_cleanly_and_earns_nothing():
+    executed = kernels.execute(read(student_version(SOLUTIONS)), NOTEBOOKS)
+    outputs = [output for cell in executed.cells for output in cell.get("outputs", [])]
+    assert not [output for output in outputs if output.output_type == "stream"]
+    pages = "".join(output.data.get("text/html", "") for output in outputs)
+    assert pages.count("is not answered yet") == len(KEY)
+    assert f"0 of {len(KEY)} exercises are right" in pages
+
+
+def test_wrong_solution_fails_nbval(tmp_path):
+    notebook = read(SOLUTIONS)
+    # The set-up and the one exercise that needs no fit, first as it is and then with a variance.
+    wanted = ["self_check = SelfCheck()", "self_check.strict", "day_9"]
+    cells = [c for c in notebook.cells if any(text in c.source for text in wanted)]
+    wrong = cells[-1].source.replace(
+        "np.sqrt(day_9 @ covariance @ day_9)", "day_9 @ covariance @ day_9"
+    )
+    notebook.cells = [*cells, nbformat.v4.new_code_cell(wrong)]
+    (tmp_path / "answers").symlink_to(NOTEBOOKS / "answers")
+    nbformat.write(notebook, tmp_path / "wrong.ipynb")
+    command = [sys.executable, "-m", "pytest", "--nbval-lax", "--nbval-current-env", "wrong.ipynb"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
+    assert f"1 failed, {len(cells)} passed" in result.stdout
+    assert "Exercise 7: spread should be 63.88" in result.stdout
+    assert HINTS["variance"] in result.stdout
