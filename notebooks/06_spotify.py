@@ -196,7 +196,8 @@ slopes_summary.loc[["beta_1", "sigma_y", "sigma_0", "sigma_1", "rho"]].round(2)
 plots.group_lines({"Varying intercepts": intercepts, "Varying slopes": slopes})
 
 # %% [markdown]
-# **Figure 6.4.** Every artist's posterior median line, and the global line in bold.
+# **Figure 6.4.** Every artist's posterior median line, and in bold the global line for the
+# commonest genre.
 # <!-- alt: On the left the lines are parallel. On the right they are far apart at low valence and
 # draw together at high valence. -->
 

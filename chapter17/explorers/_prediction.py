@@ -1,5 +1,7 @@
 """The explorer of prediction: a predictive distribution and the parts of its variance."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy import optimize, special
@@ -54,18 +56,16 @@ def prediction(fit: Fit, new: str = "New") -> Explorer:
     noise = draws._parameters.sigma[:, None] ** 2
     between = between_variance(view, flat(draws.covariance()), places)
 
-    line = flat(draws.expected(view.line_rows(along=places), population=True))
-    summaries = [_predictive(line, noise, between).assign(group=new, at=places)]
     groups = view.pick(None, MAX_GROUPS)
-    for group in groups:
-        line = flat(draws.expected(view.line_rows([group], along=places)))
+    overall = flat(draws.expected(view.line_rows(along=places), population=True))
+    own = flat(draws.expected(view.line_rows(groups, along=places)))
+    summaries = [_predictive(overall, noise, between).assign(group=new, at=places)]
+    for group, line in zip(groups, np.hsplit(own, len(groups)), strict=True):
         summaries.append(_predictive(line, noise, 0 * between).assign(group=group, at=places))
     shown = pd.concat(summaries)
+    names = {group: view.group_name(group) for group in groups} | {new: new}
     shown["text"] = [
-        [
-            f"{new if row.group == new else view.group_name(row.group)}, {view.x} {row.at:.12g}",
-            _in_words(row.sd, row.mean, row.lower, row.upper),
-        ]
+        [f"{names[row.group]}, {view.x} {row.at:.12g}", _in_words(row)]
         for row in shown.itertuples()
     ]
     # The density's axis has no numbers, so whole thousandths of the highest peak will do.
@@ -110,8 +110,8 @@ def _predictive(line: np.ndarray, noise: np.ndarray, between: np.ndarray) -> pd.
     )
 
 
-def _in_words(sd: float, *values: float) -> str:
-    mean, lower, upper = (significant(value, 2, of=sd / 2) for value in values)
+def _in_words(row: Any) -> str:
+    mean, lower, upper = (significant(x, 2, row.sd / 2) for x in (row.mean, row.lower, row.upper))
     return f"Mean {mean}, {PROBABILITY:.0%} interval {lower} to {upper}"
 
 

@@ -126,9 +126,8 @@ class View:
         """The categories of ``x``; none if it is a quantity."""
         if self.x is None:
             return ["All rows"]
-        return (
-            [] if _is_quantity(self.rows[self.x]) else list(_as_text(self.rows[self.x]).categories)
-        )
+        values = self.rows[self.x]
+        return [] if _is_quantity(values) else list(_as_text(values).categories)
 
     def positions(self, rows: pd.DataFrame | None = None) -> np.ndarray:
         """Where these rows, or the data, lie along ``x``. Categories are numbered from 0."""
@@ -222,11 +221,13 @@ def model_views(
     views = []
     for design in designs:
         name, columns, row_groups = _factor(design, group) if design.group else borrowed
-        more = {design.response: design.y} | ({name: row_groups} if name else {}) | every_column
-        rows = design.data.assign(**{k: v for k, v in more.items() if k not in design.data})
+        wanted = {design.response: design.y} | ({name: row_groups} if name else {}) | every_column
+        missing = {key: values for key, values in wanted.items() if key not in design.data}
+        rows = design.data.assign(**missing)
         rows.attrs = design.table.attrs
-        model = {"predictors": predictors, "group_columns": columns, "quantities": quantities}
-        views.append(View(rows, design.response, x, name, row_groups, design, **model))
+        view = View(rows, design.response, x, name, row_groups, design)
+        view.predictors, view.quantities, view.group_columns = predictors, quantities, columns
+        views.append(view)
 
     choices = [name for name in predictors if name != views[0].group]
     if x is not None and x not in choices:
@@ -254,9 +255,10 @@ def _factor(design: Design, asked: str | None) -> tuple[str | None, list[str], p
         if asked not in (None, design.group) and [asked] != design.group_columns:
             raise ValueError(f"The model's groups are {design.group!r}, so leave out group=.")
         return design.group, design.group_columns, pd.Categorical(design.row_groups, design.groups)
-    first = design.common_terms[0]
-    if asked is None and len(first.columns) == 1 and first.categories:
-        (asked,) = first.categories  # there is no intercept, but one for each level
+    if asked is None and "Intercept" not in design.common_names:
+        # With no common intercept, a category that stands alone gives each level its own.
+        alone = [term for term in design.common_terms if len(term.columns) == 1]
+        asked = next((name for term in alone for name in term.categories), None)
     if asked is None:
         return None, [], _as_text([""] * len(design.y))
     require_column(design.table, asked)

@@ -72,9 +72,9 @@ def shrinkage(
     """Draw an arrow for each group, from its own least-squares estimate to its posterior mean.
 
     Behind the arrows lie the ellipses that hold 50%, 80% and 95% of the population, by the
-    posterior mean of Sigma. Where group-level predictors move their centre, they are drawn
-    at up to four of those predictors' settings. The intercept is taken at the mean of
-    the other predictors, where the data are. Coefficients that do not vary stay at their posterior
+    posterior mean of Sigma. Where group-level predictors move their centre, they are drawn at up to
+    four settings of those. The intercept is taken at the mean of the other predictors, where the
+    data are, and at the commonest categories. Coefficients that do not vary stay at their posterior
     means. A group with too few rows for an estimate of its own has no arrow.
 
     Parameters

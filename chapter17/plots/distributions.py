@@ -168,13 +168,16 @@ def residuals(fit: Draws) -> Figure:
 
 def _density(values: np.ndarray, tails: bool = False) -> np.ndarray:
     """A kernel estimate as (point, xy). Without ``tails`` it ends where the values end."""
-    # A few far values would leave the bulk only a point or two of the grid.
-    low, high = np.quantile(values, [0.0005, 0.9995], method="nearest")
+    low, first, third, high = np.quantile(values, [0.0005, 0.25, 0.75, 0.9995], method="nearest")
     if not np.isfinite(values).all() or low == high:
         raise ValueError("A density needs finite draws that are not all the same.")
-    bulk = values[(low <= values) & (values <= high)]
     x, height, _ = array_stats.kde(
-        bulk, bw="scott", grid_len=256, bound_correction=not tails, extend=tails, extend_fct=0.75
+        values[(low <= values) & (values <= high)],  # a far value would take up the whole grid
+        bw="silverman" if first < third else "scott",  # the first uses the interquartile range
+        bw_fct=1.1,
+        bound_correction=not tails,
+        extend=tails,
+        extend_fct=0.75,
     )
     return np.column_stack([x, height])
 

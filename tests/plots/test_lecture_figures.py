@@ -199,6 +199,20 @@ def test_a_positive_quantity_has_no_density_below_zero():
     assert points(plots.densities({"sd": draws}, "Minutes").axes[0], "density")[:, 0].min() >= 0
 
 
+def test_a_long_tail_does_not_flatten_the_peak():
+    shares = np.linspace(0.005, 0.995, 4000)
+    draws = {"long": stats.t.ppf(shares, 2), "short": stats.norm.ppf(shares)}
+    long, short = parts(plots.densities(draws, "").axes[0], "density")
+    ratio = -long.get_ydata().min() / (1 - short.get_ydata().min())
+    assert ratio == pytest.approx(stats.t.pdf(0, 2) / stats.norm.pdf(0), rel=0.02)
+
+
+def test_a_response_that_is_mostly_one_value_has_a_density():
+    figure = plots.densities({"a": [0] * 90 + [1] * 10}, "")
+    x, top = points(figure.axes[0], "density").T
+    assert x[top.argmin()] == pytest.approx(0, abs=0.01)
+
+
 def test_predictions_mark_the_intervals_that_predict_gives(intercepts_fit):
     rows = pd.DataFrame({"runner": [1, 10, "Miles"], "age": 61, "unused": [7, 8, 9]})
     figure = plots.predictions(intercepts_fit, rows)

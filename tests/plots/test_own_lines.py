@@ -116,9 +116,10 @@ def test_lines_are_the_patients_own_and_the_global_line_names_its_arm():
 
 
 def test_a_global_line_is_not_said_to_be_one_groups():
-    unpooled = fitted("y ~ 0 + C(patient) + day")
+    unpooled = fitted("y ~ 0 + day + C(patient)")
     figure = plots.group_lines(unpooled, population=fitted("y ~ day + (1 | patient)"))
     assert figure.axes[0].get_xlabel() == "day"
+    assert len(paths(plots.group_lines(unpooled).axes[0], "groups")) == len(PATIENTS)
 
 
 @pytest.mark.parametrize(("x", "own"), [("weight", PATIENTS.weight), ("arm", 1 - ON_DRUG)])
