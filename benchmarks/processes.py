@@ -36,7 +36,6 @@ class Bench:
             "PYTENSOR_FLAGS": f"{flags},base_compiledir={self.scratch / cache / 'pytensor'}",
             "NUMBA_CACHE_DIR": str(self.scratch / cache / "numba"),
             "OPENBLAS_NUM_THREADS": "1",
-            "CHAPTER17_PROGRESS": "0",
         }
         pinned = ["taskset", "--cpu-list", ",".join(map(str, cores)), *map(str, command)]
         with tempfile.TemporaryFile("w+") as log:

@@ -11,6 +11,7 @@ import pandas as pd
 from scipy.stats import norm
 
 from chapter17.course.registry import Number
+from chapter17.publishing.files import write_atomically
 from scripts.notebook_runs import NOTEBOOKS
 from tests.witnesses.cases import HERE, Case
 from tests.witnesses.exact import posterior
@@ -293,4 +294,4 @@ def compute():
 
 
 if __name__ == "__main__":
-    KEY_FILE.write_text(json.dumps(compute(), indent=1) + "\n", encoding="utf-8")
+    write_atomically(KEY_FILE, json.dumps(compute(), indent=1) + "\n")

@@ -4,11 +4,8 @@ from importlib.metadata import version
 import numpy as np
 import pytest
 from bs4 import BeautifulSoup
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from markdown_it import MarkdownIt
 
-from chapter17.course import CheckError, check, checks, output, plain, registry, say, versions
+from chapter17.course import CheckError, check, checks, output, registry, say, versions
 from chapter17.course.registry import Number
 from scripts.notebook_runs import NUMBERS
 
@@ -146,15 +143,6 @@ def test_every_exact_value_would_pass_its_own_check():
     for topic in registry.topics(NUMBERS).values():
         for number in topic.numbers.values():
             assert not number.exact or number.accepts(float(number.exact)), number.label
-
-
-@settings(derandomize=True, max_examples=200, deadline=None)
-@given(st.text("<>b&$\\*_`[]()#|~!:/.é -1\n", min_size=1))
-def test_plain_text_survives_markdown(text):
-    page = BeautifulSoup(MarkdownIt().render(f"a {plain(text)} z"), "html.parser")
-    assert page.text.split() == ["a", *text.split(), "z"]
-    assert {tag.name for tag in page.find_all()} <= {"p", "span"}
-    assert all(piece == "$" or "$" not in piece for piece in page.strings)
 
 
 def test_say_and_versions_show_markdown(shown):

@@ -5,13 +5,15 @@ from base64 import b64encode
 from pathlib import Path
 
 import pandas as pd
-import pypandoc
 import pytest
 from bs4 import BeautifulSoup
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from nbformat import v4
 
 from chapter17.course import plain
 from chapter17.publishing import handouts
+from chapter17.publishing.handouts import markdown
 from chapter17.publishing.handouts.rendering import EXPLORER
 from tests.publishing.notebook_parts import code, picture, png, prose, write
 
@@ -31,18 +33,13 @@ def texts(soup, selector):
     return [" ".join(element.text.split()) for element in soup.select(selector)]
 
 
-def test_all_formulas_become_mathml_in_one_run_of_pandoc(rendered, monkeypatch):
-    runs, convert = [], pypandoc.convert_text
-    monkeypatch.setattr(
-        pypandoc, "convert_text", lambda *a, **k: runs.append(1) or convert(*a, **k)
-    )
+def test_formulas_become_mathml(rendered):
     page = rendered(
         prose(r"Inline $\beta_{0j} < a_1 * b_2 * c$ and `$code$`."),
         prose("Then\n$$\n\\begin{bmatrix} a & b \\\\\nc & d \\end{bmatrix}\n$$\nfollows."),
         prose("\\begin{align}\nx &= 1 \\\\\n+ y &= 2\n\\end{align}"),
         code("say(...)", {"text/markdown": r"So $\rho = 0.47$."}),
     )
-    assert len(runs) == 1
     assert [math["display"] for math in page.select("math")] == [
         "inline",
         "block",
@@ -161,6 +158,27 @@ def test_labels_stay_text(rendered):
     assert texts(page, "main > p")[1:] == [*(f"By {label}." for label in LABELS), "From $5 & $6."]
     assert json.loads(page.select_one(".explorer script").text) == {"labels": LABELS}
     assert not page.select("main b, math")
+
+
+@settings(derandomize=True, max_examples=20, deadline=None)
+@given(st.lists(st.text("<>b&$\\*_`[]()#|~!:/.é -1\n'\"\u2018\u2019“”„", min_size=1), min_size=20))
+def test_plain_text_survives_markdown(labels):
+    page = BeautifulSoup("".join(markdown.block(f"a {plain(x)} z") for x in labels), "html.parser")
+    markdown.convert(page)
+    assert [p.text.split() for p in page.select("p")] == [["a", *x.split(), "z"] for x in labels]
+    assert {tag.name for tag in page.find_all()} <= {"p", "span"}
+    assert all(piece == "$" or "$" not in piece for piece in page.strings)
+
+
+def test_each_cell_is_read_whole_and_on_its_own(rendered):
+    page = rendered(
+        prose("```python\nif a < b: pass"),
+        prose("| a | $|b|$ |\n|---|---|\n| 1 | 2 |\n| 3 | 4 |"),
+        prose("<details><summary>$x$</summary>\n\n~~No~~, it's *here*.\n\n</details>"),
+    )
+    assert texts(page, "pre .k") == ["if", "pass"]
+    assert texts(page, "tr") == ["a |b|", "1 2", "3 4"]
+    assert texts(page, "summary math, details del, details em") == ["x", "No", "here"]
 
 
 def test_links_lead_to_handouts_and_nowhere_else(rendered):

@@ -1,4 +1,8 @@
-"""Turn executed notebooks into handouts: single HTML files that need no network."""
+"""An executed notebook goes in; a single HTML file that needs no network comes out.
+
+Start at `documents`. `rendering` lays out the cells, `typesetting` finishes the page, and the look
+is in ``templates``.
+"""
 
 from chapter17.publishing.handouts.documents import handout, index
 from chapter17.publishing.handouts.pages import HandoutError, Page

@@ -27,7 +27,7 @@ TEMPLATES.globals["vega"] = cache(vl_convert.javascript_bundle)
 
 def handout(notebook: NotebookNode, page: Page, pages: Sequence[Page]) -> bytes:
     """Render an executed notebook, with links to the other `pages` of its course."""
-    title = f'<div data-cell="1"><h1>{markdown.inline(page.title)}</h1></div>'
+    title = f'<div data-cell="1">{markdown.heading(page.title)}</div>'
     body = typeset(title + rendering.render(notebook, page), page, pages)
     heading = body.select("h1")[0].extract()
     versions = [element.extract() for element in body.select(".versions")]
@@ -49,9 +49,9 @@ def index(pages: Sequence[Page]) -> bytes:
     """Render the page that lists `pages` in order."""
     entries = []
     for page in pages:
-        title, summary = markdown.inline(page.title), markdown.inline(page.summary)
-        html = f'<div data-cell="1"><p>{title}</p><p>{summary}</p></div>'
-        entries.append((page, *typeset(html, page, pages).select("p")))
+        title, summary = markdown.heading(page.title), markdown.heading(page.summary)
+        html = f'<div data-cell="1">{title}{summary}</div>'
+        entries.append((page, *typeset(html, page, pages).select("h1")))
     return _fill("index.html", entries=entries)
 
 

@@ -1,13 +1,14 @@
 """Markdown as JupyterLab reads it, with each formula left as TeX in a ``<tex>`` element."""
 
 import re
+from html import escape
 
-from markdown_it import MarkdownIt
-from pygments import highlight
-from pygments.formatters import HtmlFormatter
-from pygments.lexers import get_lexer_by_name
-from pygments.util import ClassNotFound
+from bs4 import BeautifulSoup
 
+from chapter17.publishing.handouts import pandoc
+from chapter17.publishing.handouts.highlighting import highlighted
+
+DIALECT = "commonmark+pipe_tables+strikeout+smart"
 # Like JupyterLab, find the formulas first, so that nothing in them is taken for Markdown.
 FORMULA = re.compile(
     r"""
@@ -23,36 +24,27 @@ FORMULA = re.compile(
 PUNCTUATED = re.compile(r'\(?<tex kind="inline">[^<]*</tex>(&rsquo;s|[.,;:?!)])*')
 
 
-def highlighted(code: str, language: str, *_: str) -> str:
-    """Return code as a ``<pre>`` with one element a line, so that a long line can wrap."""
-    try:
-        lexer = get_lexer_by_name(language)
-    except ClassNotFound:
-        lexer = get_lexer_by_name("text")
-    lines = highlight(code, lexer, HtmlFormatter(nowrap=True)).splitlines()
-    return f"<pre><code>{''.join(map(_line, lines))}</code></pre>"
-
-
-def _line(html: str) -> str:
-    text = html.lstrip(" ")
-    if not (indent := len(html) - len(text)):
-        return f'<span class="line">{text}\n</span>'
-    spaces = f'<span class="indent">{" " * indent}</span>'
-    return f'<span class="line" style="--indent: {indent}ch">{spaces}{text}\n</span>'
-
-
-_PARSER = MarkdownIt("commonmark", {"highlight": highlighted, "typographer": True})
-_PARSER.enable(["table", "strikethrough", "smartquotes"])
-
-
 def block(text: str) -> str:
-    """Return paragraphs, lists and so on as HTML."""
-    return _PARSER.render(_with_formulas(text))
+    """Wrap Markdown in an element, for `convert` to find in the finished page."""
+    return f"<markdown>{escape(text)}</markdown>"
 
 
-def inline(text: str) -> str:
-    """Return a phrase as HTML."""
-    return _PARSER.renderInline(_with_formulas(text))
+def heading(text: str) -> str:
+    """Wrap a phrase, which will become an ``<h1>``."""
+    return block(f"# {' '.join(text.split())}")
+
+
+def convert(soup: BeautifulSoup) -> None:
+    """Replace all wrapped Markdown with its HTML."""
+    elements = soup.select("markdown")
+    # Without the last line break, Pandoc leaves a table's last row out of the table.
+    texts = [_with_formulas(element.text) + "\n" for element in elements]
+    for element, html in zip(elements, pandoc.to_html(texts, DIALECT), strict=True):
+        prose = BeautifulSoup(html, "html.parser")
+        for code in prose.select("pre:has(> code)"):
+            language = "".join(code.get_attribute_list("class")[:1])
+            code.replace_with(BeautifulSoup(highlighted(code.text, language), "html.parser"))
+        element.replace_with(prose)
 
 
 def _with_formulas(text: str) -> str:

@@ -2,41 +2,27 @@
 
 import re
 
-import pypandoc
 from bs4 import BeautifulSoup, Tag
+
+from chapter17.publishing.handouts import pandoc
 
 HAT = "\N{MODIFIER LETTER CIRCUMFLEX ACCENT}"
 
 
 def convert(formulas: list[tuple[str, bool]]) -> list[Tag | None]:
-    """Convert formulas in one run of pandoc.
-
-    Parameters
-    ----------
-    formulas : list of (str, bool)
-        Each formula's TeX, and whether it is displayed on a line of its own.
-
-    Returns
-    -------
-    list
-        A ``<math>`` element for each formula, or None for one that is not valid TeX.
-    """
-    if not formulas:
-        return []
-    source = "".join(
-        f'<div><script type="math/tex{"; mode=display" * display}">{tex}</script></div>'
+    """Turn each formula, and whether it is displayed, into ``<math>``, or None if it is invalid."""
+    sources = [
+        f'<script type="math/tex{"; mode=display" * display}">{tex}</script>'
         for tex, display in formulas
-    )
-    html = pypandoc.convert_text(
-        source, "html", "html", ["--mathml", "--quiet"], verify_format=False, sandbox=True
-    )
-    soup = BeautifulSoup(html, "html.parser")
-    for annotation in soup.select("annotation"):
-        annotation.decompose()
-    for semantics in soup.select("semantics"):
-        semantics.unwrap()
-    _mend(soup)
-    return [division.math for division in soup.select("div")]
+    ]
+    soups = [BeautifulSoup(html, "html.parser") for html in pandoc.to_html(sources, "html")]
+    for soup in soups:
+        for annotation in soup.select("annotation"):
+            annotation.decompose()
+        for semantics in soup.select("semantics"):
+            semantics.unwrap()
+        _mend(soup)
+    return [soup.math for soup in soups]
 
 
 def _mend(soup: BeautifulSoup) -> None:

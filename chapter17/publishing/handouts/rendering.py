@@ -10,6 +10,7 @@ from html import escape
 from nbformat import NotebookNode
 
 from chapter17.publishing.handouts import markdown
+from chapter17.publishing.handouts.highlighting import highlighted
 from chapter17.publishing.handouts.pages import OPENING, Page
 
 CAPTION = re.compile(r"\s*\*\*Figure (?P<number>[\w.]+?)\.\*\*")
@@ -47,10 +48,9 @@ def _prose(cell: NotebookNode, page: Page) -> str:
     source = cell.source
     if (opening := OPENING.match(source)) and opening["title"].strip() == page.title:
         source = source[opening.end("title") :]  # the page's header shows the title
-    html = markdown.block(source)
     for name, data in cell.get("attachments", {}).items():
-        html = html.replace(f"attachment:{name}", _address(data))
-    return html
+        source = source.replace(f"attachment:{name}", _address(data))
+    return markdown.block(source)
 
 
 def _code(source: str) -> str:
@@ -61,7 +61,7 @@ def _code(source: str) -> str:
             if statement.col_offset == 0 and ast.unparse(statement).startswith("say("):
                 del lines[statement.lineno - 1 : statement.end_lineno]
     code = "\n".join(lines).strip()
-    return f'<div class="code">{markdown.highlighted(code, "python")}</div>' if code else ""
+    return f'<div class="code">{highlighted(code, "python")}</div>' if code else ""
 
 
 def _is_caption(cell: NotebookNode) -> bool:

@@ -1,4 +1,4 @@
-"""Finish a page's HTML: formulas, tables, links, pictures and headings."""
+"""Finish a page's HTML: Markdown, formulas, tables, links, pictures and headings."""
 
 import mimetypes
 import re
@@ -8,13 +8,14 @@ from urllib.parse import quote, unquote, urlsplit
 
 from bs4 import BeautifulSoup, Tag
 
-from chapter17.publishing.handouts import mathml, table_layout
+from chapter17.publishing.handouts import markdown, mathml, table_layout
 from chapter17.publishing.handouts.pages import HandoutError, Page
 
 
 def typeset(html: str, page: Page, pages: Sequence[Page]) -> BeautifulSoup:
     """Return `html`, which comes from the notebook of `page`, ready to be shown."""
     soup = BeautifulSoup(html, "html.parser")
+    markdown.convert(soup)
     _set_math(soup, page)
     for style in soup.select(".output style"):
         style.decompose()
