@@ -1,20 +1,14 @@
-"""From a course folder to its handouts, running only the notebooks whose inputs changed."""
+"""From a course folder to its handouts, redoing only what changed."""
 
-import os
-import re
-from collections.abc import Iterable, Mapping
-from importlib.metadata import distributions
+from functools import partial
 from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
 
-from chapter17.publishing import handouts, kernels, pairs
-from chapter17.publishing.fingerprints import code_cells, digest, files_under, of_code, of_file
+from chapter17.publishing import handouts, inputs, kernels, pairs
+from chapter17.publishing.fingerprints import code_cells, digest, files_under, of_file
 from chapter17.publishing.output_folder import OutputFolder
-from chapter17.reading.datasets import bundled
-
-PACKAGE = Path(__file__).resolve().parents[1]
 
 
 def build(course: Path, solutions: bool = False, force: bool = False, pdf: bool = False) -> None:
@@ -27,35 +21,39 @@ def build(course: Path, solutions: bool = False, force: bool = False, pdf: bool 
     _check_names(course, list(notebooks), solutions)
     pages = {path: handouts.Page.read(path, notebook) for path, notebook in notebooks.items()}
     contents = list(pages.values())
-    inputs = _hash_inputs(course, notebooks)
+    runs = inputs.of_runs(course, notebooks)
 
     def remember(path: Path, executed: NotebookNode) -> None:
         outputs = [cell.outputs for cell in code_cells(executed)]
-        folder.remember(path.stem, {"run": inputs[path], "outputs": outputs})
+        folder.remember(path.stem, {"run": runs[path], "outputs": outputs})
 
     def is_current(path: Path) -> bool:
-        return folder.recall(path.stem).get("run") == inputs[path]
+        return folder.recall(path.stem).get("run") == runs[path]
 
     to_run = {path: each for path, each in notebooks.items() if force or not is_current(path)}
     failures = kernels.execute_all(to_run, remember)
+    renderer = [of_file(file) for file in files_under(Path(handouts.__file__).parent)]
+    layout = digest(renderer, [(page.name, page.title) for page in contents])
     for path in filter(is_current, notebooks):
         notebook, last_run = notebooks[path], folder.recall(path.stem)
         for cell, outputs in zip(code_cells(notebook), last_run["outputs"], strict=True):
             cell.outputs = nbformat.from_dict(outputs)
+        render = partial(handouts.handout, notebook, pages[path], contents)
+        made_from = digest(layout, inputs.of_page(path, notebook))
         try:
-            folder.write(f"{path.stem}.html", handouts.handout(notebook, pages[path], contents))
+            folder.update(f"{path.stem}.html", made_from, render)
         except handouts.HandoutError as error:
             failures.append(str(error))
     if failures:
         raise ValueError("\n\n".join(failures))
 
-    folder.write("index.html", handouts.index(contents))
+    summaries = [page.summary for page in contents]
+    folder.update("index.html", digest(layout, summaries), partial(handouts.index, contents))
     folder.remove_all_but({"index", *(page.name for page in contents)})
     if pdf:
         for page in contents:
-            html, printed = folder.path / f"{page.name}.html", folder.path / f"{page.name}.pdf"
-            if not folder.wrote(printed.name) or printed.stat().st_mtime < html.stat().st_mtime:
-                folder.write(printed.name, handouts.print_to_pdf(html))
+            html = folder.path / f"{page.name}.html"
+            folder.update(f"{page.name}.pdf", of_file(html), partial(handouts.print_to_pdf, html))
     print(f"The handouts are up to date. Open {folder.path / 'index.html'}")
 
 
@@ -67,45 +65,3 @@ def _check_names(course: Path, paths: list[Path], solutions: bool) -> None:
         if path.stem.lower() in taken:
             raise ValueError(f"Rename {path}: another page is called {path.stem}.html.")
         taken.add(path.stem.lower())
-
-
-def _hash_inputs(course: Path, notebooks: Mapping[Path, NotebookNode]) -> dict[Path, str]:
-    """Hash, for each notebook, all that its outputs may depend on."""
-    code = {
-        path: "\n".join(cell.source for cell in code_cells(notebook))
-        for path, notebook in notebooks.items()
-    }
-    libraries = sorted({f"{library.name} {library.version}" for library in distributions()})
-    files = [*_helper_files(), *_course_files(course, code.values())]
-    shared = digest(libraries, [(file.name, of_file(file)) for file in files])
-    return {
-        path: digest(shared, of_code(notebook), list(map(of_file, _quoted(code[path], path))))
-        for path, notebook in notebooks.items()
-    }
-
-
-def _helper_files() -> list[Path]:
-    unused = {"publishing", "notebooks"}  # no notebook runs these parts of the package
-    files = files_under(PACKAGE)
-    helper = [file for file in files if file.relative_to(PACKAGE).parts[0] not in unused]
-    return [*helper, *files_under(bundled("data"))]
-
-
-def _course_files(course: Path, code: Iterable[str]) -> list[Path]:
-    """List the files around the notebooks, and any notebook that code may import or run."""
-    files = [*files_under(course / "notebooks"), *files_under(course / "data")]
-    sides = {side for pair in pairs.find(course) for side in (pair.script, pair.ipynb)}
-    modules = [file for file in files if file.suffix == ".py" and file not in sides]
-    all_code = "\n".join([*code, *(file.read_text("utf-8", "replace") for file in modules)])
-
-    def is_named(side: Path) -> bool:
-        return bool(re.search(rf"(import|%run|from)\b.*\b{re.escape(side.stem)}\b", all_code))
-
-    return [file for file in files if file not in sides or is_named(file)]
-
-
-def _quoted(code: str, notebook: Path) -> list[Path]:
-    """List the files whose paths stand in quotes in a notebook's code."""
-    texts = re.findall(r"""(?=["']([^"'\n]+)["'])""", code)
-    paths = [notebook.parent / os.path.expanduser(text) for text in texts]
-    return list(filter(os.path.isfile, paths))

@@ -1,6 +1,7 @@
 """The folder of the handouts, which tells the files that a build wrote from a person's."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ class OutputFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._hashes = self.recall(".written")
+        self._written = self.recall(".written")
 
     def recall(self, name: str) -> dict[str, Any]:
         """Read an entry of the cache. A missing one is empty."""
@@ -25,26 +26,30 @@ class OutputFolder:
         """Write an entry of the cache."""
         write_atomically(self.path / ".cache" / f"{name}.json", json.dumps(entry, sort_keys=True))
 
-    def wrote(self, name: str) -> bool:
-        """Tell whether a file is there, and just as a build left it."""
-        file = self.path / name
-        return file.exists() and of_file(file) == self._hashes.get(name)
+    def update(self, name: str, inputs: str, make: Callable[[], bytes]) -> None:
+        """Write what `make` gives, unless the file was last made from the same `inputs`.
 
-    def write(self, name: str, content: bytes) -> None:
-        """Write a file unless it is current. One that no build left there is backed up first."""
+        A file that no build left there is backed up first.
+        """
         file = self.path / name
-        if not file.exists() or file.read_bytes() != content:
-            if not self.wrote(name):
-                back_up(file)
-            write_atomically(file, content)
-            print(f"Wrote {file}")
-        self._hashes[name] = of_file(file)
-        self.remember(".written", self._hashes)
+        if self._is_ours(name) and self._written[name]["inputs"] == inputs:
+            return
+        content = make()
+        if not self._is_ours(name):
+            back_up(file)
+        write_atomically(file, content)
+        self._written[name] = {"inputs": inputs, "file": of_file(file)}
+        self.remember(".written", self._written)
+        print(f"Wrote {file}")
 
     def remove_all_but(self, stems: set[str]) -> None:
         """Remove what earlier builds wrote for notebooks that are gone."""
-        for name in self._hashes:
+        for name in self._written:
             stem = Path(name).stem
-            if stem not in stems and self.wrote(name):
+            if stem not in stems and self._is_ours(name):
                 (self.path / name).unlink()
                 (self.path / ".cache" / f"{stem}.json").unlink(missing_ok=True)
+
+    def _is_ours(self, name: str) -> bool:
+        file, entry = self.path / name, self._written.get(name)
+        return entry is not None and file.exists() and of_file(file) == entry["file"]

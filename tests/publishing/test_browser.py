@@ -45,6 +45,8 @@ def course(tmp_path_factory):
     notebooks = [nbformat.read(path, as_version=4) for path in paths]
     pages = list(map(handouts.Page.read, paths, notebooks))
     for notebook, page in zip(notebooks, pages, strict=True):
+        if page.name not in NAMES:
+            notebook.cells.clear()
         (folder / f"{page.name}.html").write_bytes(handouts.handout(notebook, page, pages))
     (folder / "index.html").write_bytes(handouts.index(pages))
     return folder

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from chapter17.publishing import build, handouts, kernels, percent, stored
+from chapter17.publishing import build, handouts, inputs, kernels, percent, stored
 from chapter17.publishing.cli import main
 from tests.publishing.tiny_course import backups, contents, replace, write
 
@@ -73,10 +73,11 @@ def test_nothing_changed_and_nothing_is_done(course, ran, capsys):
     assert contents(course) == before
 
 
-def test_edited_prose_is_rendered_with_the_last_outputs(course, ran):
+def test_edited_prose_is_rendered_with_the_last_outputs(course, ran, capsys):
     replace(course / "notebooks/01_a.py", "About this one", "New words")
     build.build(course)
     assert ran == []
+    assert "02_b" not in capsys.readouterr().out
     assert "New words" in page(course, "01_a")
     assert "42000" in page(course, "01_a")
 
@@ -109,8 +110,8 @@ def test_a_students_files_count_as_changes(course, ran, file, runs):
 
 def test_a_changed_helper_counts(course, ran, tmp_path, monkeypatch):
     ignored = shutil.ignore_patterns("__pycache__")
-    package = shutil.copytree(build.PACKAGE, tmp_path / "package", ignore=ignored)
-    monkeypatch.setattr(build, "PACKAGE", package)
+    package = shutil.copytree(inputs.PACKAGE, tmp_path / "package", ignore=ignored)
+    monkeypatch.setattr(inputs, "PACKAGE", package)
     build.build(course)
     assert ran == []
     replace(package / "__init__.py", "import", "import ")
@@ -129,11 +130,12 @@ def test_an_imported_script_with_cell_markers_counts(tmp_path, through):
     assert "ripe pears" in page(tmp_path, "01_a")
 
 
-def test_a_changed_picture_in_the_prose_counts(course, ran):
-    replace(course / "notebooks/01_a.py", "About this one", "![a sketch](../sketch.svg)")
+@pytest.mark.parametrize("link", ['![a](../a%20sketch.svg "title")', '<img src="../a sketch.svg">'])
+def test_a_changed_picture_in_the_prose_counts(course, ran, link):
+    replace(course / "notebooks/01_a.py", "About this one.", f"Words.\n#\n# {link}")
     pages = set()
     for drawing in ["<svg/>", "<svg></svg>"]:
-        (course / "sketch.svg").write_text(drawing)
+        (course / "a sketch.svg").write_text(drawing)
         build.build(course)
         pages.add(page(course, "01_a"))
     assert len(pages) == 2

@@ -1,0 +1,67 @@
+"""Hashes of all that a notebook's run, or its page, depends on."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from importlib.metadata import distributions
+from pathlib import Path
+from urllib.parse import unquote
+
+from nbformat import NotebookNode
+
+from chapter17.publishing import pairs
+from chapter17.publishing.fingerprints import code_cells, digest, files_under, of_code, of_file
+from chapter17.reading.datasets import bundled
+
+PACKAGE = Path(__file__).resolve().parents[1]
+_QUOTED = re.compile(r"""(?=["']([^"'\n]+)["'])""")
+_PICTURE = re.compile(r"""(?:!\[[^\]]*\]\(<?|src=["'])([^"'>)\n]+?)\s*["'>)]""")
+
+
+def of_runs(course: Path, notebooks: Mapping[Path, NotebookNode]) -> dict[Path, str]:
+    """Hash, for each notebook, all that its outputs may depend on."""
+    code = {
+        path: "\n".join(cell.source for cell in code_cells(notebook))
+        for path, notebook in notebooks.items()
+    }
+    libraries = sorted({f"{library.name} {library.version}" for library in distributions()})
+    files = [*_helper_files(), *_course_files(course, code.values())]
+    shared = digest(libraries, [(file.name, of_file(file)) for file in files])
+    return {
+        path: digest(shared, of_code(notebook), _of_named_files(_QUOTED, code[path], path))
+        for path, notebook in notebooks.items()
+    }
+
+
+def of_page(path: Path, executed: NotebookNode) -> str:
+    """Hash what a notebook brings to its handout: cells, outputs and pictures."""
+    parts = ["cell_type", "source", "metadata", "attachments", "outputs"]
+    cells = [[cell.get(part) for part in parts] for cell in executed.cells]
+    prose = "\n".join(cell.source for cell in executed.cells if cell.cell_type == "markdown")
+    return digest(cells, _of_named_files(_PICTURE, unquote(prose), path))
+
+
+def _helper_files() -> list[Path]:
+    unused = {"publishing", "notebooks"}  # no notebook runs these parts of the package
+    files = files_under(PACKAGE)
+    helper = [file for file in files if file.relative_to(PACKAGE).parts[0] not in unused]
+    return [*helper, *files_under(bundled("data"))]
+
+
+def _course_files(course: Path, code: Iterable[str]) -> list[Path]:
+    """List the files around the notebooks, and any notebook that code may import or run."""
+    files = [*files_under(course / "notebooks"), *files_under(course / "data")]
+    sides = {side for pair in pairs.find(course) for side in (pair.script, pair.ipynb)}
+    modules = [file for file in files if file.suffix == ".py" and file not in sides]
+    all_code = "\n".join([*code, *(file.read_text("utf-8", "replace") for file in modules)])
+
+    def is_named(side: Path) -> bool:
+        return bool(re.search(rf"(import|%run|from).*\b{re.escape(side.stem)}\b", all_code))
+
+    return [file for file in files if file not in sides or is_named(file)]
+
+
+def _of_named_files(pattern: re.Pattern[str], text: str, notebook: Path) -> list[str]:
+    """Hash the files whose paths `pattern` finds in some text of a notebook."""
+    paths = [notebook.parent / os.path.expanduser(name) for name in pattern.findall(text)]
+    return [of_file(path) for path in paths if os.path.isfile(path)]
