@@ -46,8 +46,9 @@ lint: $(READY) ## Check style and types
 audit: $(READY) ## Check that the stored notebooks are current, without running them
 	$(BIN)/chapter17 audit .
 
-unit: $(READY) ## Run the tests in tests/
+unit: $(READY) ## Run the tests in tests/, and the docstrings' examples
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile tests
+	$(BIN)/python -m pytest --doctest-modules chapter17
 
 nbval: $(READY) ## Run the notebooks against their stored outputs
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile --nbval notebooks

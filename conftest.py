@@ -1,4 +1,4 @@
-"""How nbval runs the notebooks, and what it compares.
+"""The names that docstrings' examples use, and how nbval runs the notebooks.
 
 Last digits differ between platforms, so the checks inside the notebooks guard the numbers, and
 nbval guards all else: no error, no warning, and the same kinds of output in the same words.
@@ -6,9 +6,13 @@ nbval guards all else: no error, no warning, and the same kinds of output in the
 
 import os
 
+import bambi as bmb
+import numpy as np
+import pandas as pd
 import pytest
 from nbval.plugin import IPyNbCell, IPyNbFile
 
+import chapter17 as ch
 from chapter17.explorers import MIME_TYPE
 from chapter17.publishing.blanks import is_answered
 from chapter17.publishing.kernels import ENVIRONMENT
@@ -24,6 +28,21 @@ SANITIZE = {
 # An explorer is compared by its still picture. The plain text beside a table or a picture is laid
 # out by the width of its numbers.
 IGNORED = {MIME_TYPE, "text/plain"}
+
+
+@pytest.fixture(scope="session")
+def example_names():
+    running = ch.load("running")
+    fit = ch.fit(ch.model("net ~ age + (age | runner)", running), seed=1)
+    return {"bmb": bmb, "ch": ch, "np": np, "pd": pd, "running": running, "fit": fit}
+
+
+@pytest.fixture(autouse=True)
+def examples_run_in_an_empty_folder(request):
+    if isinstance(request.node, pytest.DoctestItem):
+        names = request.getfixturevalue("example_names")
+        request.getfixturevalue("doctest_namespace").update(names)
+        request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))
 
 
 def pytest_configure(config):

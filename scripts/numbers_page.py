@@ -5,7 +5,7 @@ from pathlib import Path
 import nbformat
 
 from chapter17.course import checks, registry
-from chapter17.publishing.files import write_atomically
+from chapter17.reading.files import write_atomically
 from scripts import notebook_runs
 
 PAGE = Path(__file__).parents[1] / "docs" / "checked-numbers.md"

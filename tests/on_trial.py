@@ -46,7 +46,7 @@ def parameters(fit):
     sigma_y = posterior["sigma"].to_numpy()
     beta = np.dstack([posterior[name] for name in ["Intercept", *mean.common_terms]])
     named = {f"beta_{k}": beta[..., k] for k in range(beta.shape[-1])} | {"sigma_y": sigma_y}
-    if fit.design.group:
+    if fit.design.factors:
         named |= variance_parameters(sigma_y, fit.covariance())
     for k, term in enumerate(mean.group_specific_terms):
         named |= by_label(f"b_{k}", posterior[term])

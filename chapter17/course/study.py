@@ -7,16 +7,19 @@ import pandas as pd
 
 from chapter17.modelling import building
 from chapter17.modelling.design import Design
-from chapter17.modelling.syntax import brackets, without_group_terms
+from chapter17.modelling.factors import Factor
+from chapter17.modelling.syntax import brackets, parse, quoted, without_group_terms
 from chapter17.modelling.view import View, model_views
 
 
 class Study(View):
-    """The view of a model with a group term, with its simpler rivals and rows to predict.
+    """The view of a model with group terms, with its simpler rivals and rows to predict.
 
     Parameters
     ----------
     model : bambi.Model
+    group : str, optional
+        The factor to look at. By default the first in the formula.
 
     Attributes
     ----------
@@ -37,21 +40,25 @@ class Study(View):
     ('Varying slopes', 'age', 'runner')
     """
 
-    def __init__(self, model: bmb.Model) -> None:
-        (view,) = model_views([Design(model)])
+    def __init__(self, model: bmb.Model, group: str | None = None) -> None:
+        (view,) = model_views([Design(model)], group=group)
         if not view.varying_names:
             raise ValueError(
                 f"{model.formula.main!r} has no group term. Add one, as in y ~ x + (1 | group)."
             )
         super().__init__(**vars(view))
+        self.is_chosen = True
 
     def simpler_models(self, priors: Mapping[str, bmb.Prior] | None = None) -> dict[str, bmb.Model]:
-        """Complete pooling, and varying intercepts if this model has more, on the same rows.
+        """The model's simpler rivals, on the same rows.
+
+        They are complete pooling, varying intercepts if it has slopes, and, if it has several
+        factors, the model without each.
 
         Parameters
         ----------
         priors : dict, optional
-            This model's. Those for its group term are left out.
+            This model's. Those for a group term are kept where the term is.
 
         Returns
         -------
@@ -63,29 +70,40 @@ class Study(View):
         >>> [model.formula.main for model in models.values()]
         ['net ~ age', 'net ~ age + (1 | runner)']
         """
-        assert self.design and self.group
-        pooled = without_group_terms(self.design.formula)
-        kept = {
-            name: prior
-            for name, prior in (priors or {}).items()
-            if name != "group_specific" and not name.endswith(f"|{self.group}")
-        }
-        # Leaving out a group needs the groups as a column, also where the formula computed them.
-        table = self.design.data
-        with_groups = table.assign(**{self.group: self.rows[self.group].array})
-        models = {"Complete pooling": building.model(pooled, with_groups, kept)}
+        assert self.design
+        design, pooled = self.design, without_group_terms(self.design.formula)
+        terms = [
+            (bracket.effects, name)
+            for bracket in brackets(design.formula)
+            for name in dict.fromkeys(term.factor.name for term in bracket.terms)
+        ]
+        rivals: dict[str, list[tuple[str, str]]] = {"Complete pooling": []}
         if self.kind != "Varying intercepts":
-            factor = brackets(self.design.formula)[0].factors
-            models["Varying intercepts"] = building.model(f"{pooled} + (1 | {factor})", table, kept)
+            rivals["Varying intercepts"] = [("1", name) for name in design.factors]
+        if self.other_factors:
+            for name in design.factors:
+                rivals[f"Without {name}"] = [term for term in terms if term[1] != name]
+
+        models = {}
+        for title, kept in rivals.items():
+            texts = [f"({effects} | {_as_typed(design.factors[name])})" for effects, name in kept]
+            formula = " + ".join([pooled, *texts])
+            names = [term.name for term in parse(formula, design.data.columns).group_terms]
+            own = {
+                name: prior
+                for name, prior in (priors or {}).items()
+                if name in names or ("|" not in name and name != "group_specific")
+            }
+            models[title] = building.model(formula, design.data, own)
         return models
 
     def example_rows(self) -> pd.DataFrame:
-        """A typical row of the largest group, and the same row in a new group.
+        """A typical row of the largest group, and the same row in a new group of each factor.
 
         Returns
         -------
         pandas.DataFrame
-            It lacks the second row if only predictors name a group, as in
+            A factor gets no row if only predictors name a group, as in
             ``y ~ a + b + (1 | a:b)``: a new level of a predictor has no coefficient.
 
         Examples
@@ -96,8 +114,23 @@ class Study(View):
         1  (a new one)   56
         """
         known = self.typical_rows([self.row_groups.value_counts().idxmax()])
-        free = [name for name in self.group_columns if name not in self.predictors]
-        if not free:
-            return known
-        finest = self.rows[free].nunique().idxmax()
-        return pd.concat([known, known.assign(**{finest: "(a new one)"})], ignore_index=True)
+        factors, rows = [self.factor, *self.other_factors], [known]
+        for factor in filter(self._own_id, factors):
+            # A new school has only new pupils.
+            inside = [other for other in factors if other.constant(factor.membership.group)]
+            ids = filter(None, map(self._own_id, inside))
+            rows.append(known.assign(**dict.fromkeys(ids, "(a new one)")))
+        return pd.concat(rows, ignore_index=True).drop_duplicates(ignore_index=True)
+
+    def _own_id(self, factor: Factor) -> str:
+        """The column that can name a new group of this factor, at best in a known larger one."""
+        factors = [self.factor, *self.other_factors]
+        larger = {name for f in factors if len(f.groups) < len(factor.groups) for name in f.keys}
+        free = [name for name in factor.keys if name not in self.predictors]
+        own = [name for name in free if name not in larger] or free
+        return max(own, key=lambda name: self.rows[name].nunique(), default="")
+
+
+def _as_typed(factor: Factor) -> str:
+    is_plain = factor.name == ":".join(factor.keys)
+    return ":".join(map(quoted, factor.keys)) if is_plain else factor.name

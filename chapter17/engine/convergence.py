@@ -2,9 +2,9 @@
 
 import warnings
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from arviz_stats.base import array_stats
 
 MAX_R_HAT = 1.01
@@ -15,7 +15,15 @@ class ConvergenceWarning(UserWarning):
     """The sampler's draws may not represent the posterior."""
 
 
-def diagnose(arrays: list[np.ndarray], diverging: np.ndarray) -> pd.Series:
+class Diagnostics(NamedTuple):
+    """What can show that the chains have not explored the posterior."""
+
+    divergences: int
+    max_r_hat: float
+    min_ess_bulk: float
+
+
+def diagnose(arrays: list[np.ndarray], diverging: np.ndarray) -> Diagnostics:
     """Divergences, and the worst R-hat and bulk ESS in arrays indexed (chain, draw, ...)."""
     r_hats, sizes = [], []
     for values in (array for array in arrays if array.size):
@@ -24,11 +32,10 @@ def diagnose(arrays: list[np.ndarray], diverging: np.ndarray) -> pd.Series:
         chains = values if len(values) > 1 else halves
         r_hats.append(np.max(array_stats.rhat(chains, chain_axis=0, draw_axis=1)))
         sizes.append(np.min(array_stats.ess(values, chain_axis=0, draw_axis=1)))
-    worst = {"max_r_hat": np.max(r_hats), "min_ess_bulk": np.min(sizes)}
-    return pd.Series({"divergences": diverging.sum(), **worst})
+    return Diagnostics(diverging.sum(), np.max(r_hats), np.min(sizes))
 
 
-def advice(found: pd.Series, target_accept: float) -> str:
+def advice(found: Diagnostics, target_accept: float) -> str:
     """Each problem that `diagnose` found and what to do about it; empty if there is none."""
     problems = []
     if found.divergences:
@@ -51,7 +58,7 @@ def advice(found: pd.Series, target_accept: float) -> str:
 
 
 def warn(problems: str) -> None:
-    """Give a `ConvergenceWarning` at the user's own line, if there are problems."""
-    if problems:
-        package = (str(Path(__file__).parents[1]),)
-        warnings.warn(problems, ConvergenceWarning, skip_file_prefixes=package)
+    """Give a `ConvergenceWarning` at the user's own line."""
+    warnings.warn(
+        problems, ConvergenceWarning, skip_file_prefixes=(str(Path(__file__).parents[1]),)
+    )

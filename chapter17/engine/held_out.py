@@ -1,117 +1,108 @@
-"""The density of a row, or of a whole group, given theta and all other rows. Both are Normal."""
+"""The density of a unit of rows, given theta and all the other rows. It is Normal."""
 
 import numpy as np
 
-from chapter17.engine.marginal import compiled, surprise
-from chapter17.engine.regression import Regression, split_by_group
-from chapter17.modelling.design import Rows
-from chapter17.modelling.limits import chunks
-
-LOG_2PI = np.log(2 * np.pi)
+from chapter17.engine.compiling import compiled
+from chapter17.engine.marginal import eliminate
+from chapter17.engine.regression import Regression
 
 
-class HeldOut:
-    """Leave-one-out densities under a regression that has seen all of ``rows``.
-
-    Both methods return the log densities, indexed (unit, draw), and for each unit the log of its
-    mean density with nothing left out.
-    """
-
-    def __init__(self, regression: Regression, rows: Rows, y: np.ndarray) -> None:
-        self.regression, self.group = regression, rows.group
-        self.varying, self.columns = regression.columns(rows, y)
-
-    def rows(
-        self, sigma: np.ndarray, root: np.ndarray, chosen: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """From each row's residual and leverage, as in least squares."""
-        columns = [self.varying[chosen], self.columns[chosen], 0 * self.varying[chosen]]
-        rows, group = np.hstack(columns).T.copy(), self.group[chosen].astype(np.uint32)
-        held_out, kept_in = np.empty((len(chosen), len(sigma))), np.zeros(len(chosen))
-        for batch in chunks(len(sigma), 8 * len(chosen)):
-            solutions = self.regression.solve_each(sigma[batch], root[batch])
-            found = [_row_errors(rows, group, *solution) for solution in solutions]
-            squared, leverage = np.stack(found, axis=1)
-            constant, left = LOG_2PI + 2 * np.log(sigma[batch, None]), 1 - leverage
-            held_out[:, batch] = -0.5 * (constant - np.log(left) + squared / left).T
-            inside = np.exp(-0.5 * (constant + squared / (1 + leverage))) / np.sqrt(1 + leverage)
-            kept_in += inside.sum(0) / len(sigma)
-        return held_out, np.log(np.maximum(kept_in, np.finfo(float).tiny))
-
-    def groups(
-        self, sigma: np.ndarray, root: np.ndarray, members: list[np.ndarray]
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """For groups given by their row numbers. Their effects are integrated out."""
-        _, leftover = split_by_group(self.varying, self.columns, self.group, self.regression.groups)
-        counts = np.array([len(rows) for rows in members])
-        groups, m = self.group[[rows[0] for rows in members]], leftover.shape[1]
-        within = np.zeros((len(members), min(counts.max(), m), m))
-        for j, rows in enumerate(members):
-            within[j, : len(rows)] = np.linalg.qr(leftover[rows], mode="r")
-        held_out = np.empty((len(members), len(sigma)))
-        for batch in self.regression.batches(len(sigma), 3 * within.size):
-            scale = sigma[batch, None]
-            solved = self.regression.solve(sigma[batch], root[batch]).of_groups(groups)
-            repeated = np.broadcast_to(within, (len(scale), *within.shape))
-            units = np.concatenate([repeated, solved.between.transpose(0, 3, 2, 1)], axis=2)
-            applied = units.reshape(len(scale), -1, m) @ (solved.solver.mT / scale[:, None])
-            misfit = surprise(applied.reshape(-1, *units.shape[2:])).reshape(len(scale), -1)
-            _, log_det = np.linalg.slogdet(solved.whitener.transpose(0, 3, 1, 2))
-            noise = counts * (LOG_2PI + 2 * np.log(scale))
-            held_out[:, batch] = (log_det - 0.5 * (noise + misfit)).T
-        return held_out, log_mean_exp(held_out)
-
-
-@compiled
-def _row_errors(
-    rows: np.ndarray,
-    group: np.ndarray,
-    sigma: float,
-    root: np.ndarray,
-    white: np.ndarray,
-    solver: np.ndarray,
+def log_densities(
+    regression: Regression, unit: np.ndarray, sigma: np.ndarray, loadings: np.ndarray
 ) -> np.ndarray:
-    """Each row's squared residual, and the variance of its fitted value, both over sigma^2.
+    """log p(unit | the other rows, theta), indexed (unit, draw).
 
-    ``rows`` holds ``[z x y 0]``, indexed (column, row) to match the whitened blocks.
+    ``unit`` numbers each row's unit from 0. Rows with a negative number are in none.
     """
-    q, m, count = len(root), len(solver), len(group)
-    # What is left of each row once its group's own line is taken off.
-    gain, left = np.zeros((q, count)), rows.copy()
-    for a in range(q):
-        for b in range(q):
-            covariance = 0.0
-            for k in range(q):
-                covariance += root[a, k] * root[b, k]
-            for r in range(q):
-                for i in range(count):
-                    gain[r, i] += rows[a, i] * covariance * white[b, r, group[i]]
-    for column in range(len(rows)):
-        for r in range(q):
-            for i in range(count):
-                left[column, i] -= gain[r, i] * white[column, r, group[i]]
-    # Independent errors: from the effects' prior, from beta, and from the group's noise. The
-    # solver's last row gives the residual instead.
-    result, error = np.zeros((2, count)), np.empty(count)
-    for source in range(len(rows)):
-        error.fill(0.0)
-        for column in range(len(rows)):
-            if source < q:
-                weight = root[column, source] if column < q else 0.0
-            elif source < q + m:
-                weight = solver[source - q, column - q] / sigma if q <= column <= source else 0.0
+    chosen = np.flatnonzero(unit >= 0)
+    home = np.empty(unit.max() + 1, dtype=int)
+    home[unit[chosen]] = regression.main.group[chosen]
+    if np.array_equal(home[unit[chosen]], regression.main.group[chosen]):
+        return _inside_main_groups(regression, unit, sigma, loadings)
+    whole = regression.log_likelihood(sigma, loadings)
+    rests = (regression.without(unit == number) for number in range(len(home)))
+    return np.array([whole - rest.log_likelihood(sigma, loadings) for rest in rests])
+
+
+def _inside_main_groups(
+    regression: Regression, unit: np.ndarray, sigma: np.ndarray, loadings: np.ndarray
+) -> np.ndarray:
+    """From the residuals e and the hat matrix H of the fit to all rows, as in least squares.
+
+    Without the unit its residuals would be ``(I - H)^-1 e``, with covariance
+    ``sigma^2 (I - H)^-1``. That needs one solution of the model, however many units there are.
+    """
+    q, parts = regression.main.q, []
+    for number, (groups, rows, touched) in enumerate(regression.batches):
+        rows = rows[unit[rows] >= 0]
+        if len(rows):
+            rows = rows[np.argsort(unit[rows], stable=True)]
+            columns, kept = _compressed(regression.columns(rows, touched), unit[rows])
+            units, starts = np.unique(unit[rows[kept]], return_index=True)
+            homes, member = np.unique(regression.main.group[rows[kept]], return_inverse=True)
+            blocks = regression.blocks(number)[:, :, np.searchsorted(groups, homes)]
+            parts.append((units, np.r_[starts, kept.sum()], touched, columns, blocks, member))
+
+    result = np.empty((unit.max() + 1, len(sigma)))
+    for solution in regression.solve(sigma, loadings, max(4 * part[3].size for part in parts)):
+        scale = sigma[solution.draws, None, None]
+        for units, starts, touched, columns, blocks, member in parts:
+            gain, spread = (part.take(member, axis=3) for part in solution.effect_factors(blocks))
+            from_effects = np.einsum("an,aksn->skn", columns[:q], spread)
+            weights = np.einsum("skn,rksn->srn", from_effects, gain)
+            # What is left of each row once its group's own line is taken off.
+            left = columns[q:] - np.einsum("srn,crn->scn", weights, blocks[q:].take(member, axis=2))
+            moments = solution.moments[:, touched] / scale
+            covariance, residuals = (
+                moments[..., :-1] @ moments[..., :-1].mT,
+                moments[..., -1:].mT @ left,
+            )
+            weighted = covariance @ left
+            if len(units) == len(member):  # single rows, for which H is a number
+                free = 1 - (from_effects**2).sum(1) - np.einsum("scn,scn->sn", weighted, left)
+                found = 0.5 * (np.log(free) - residuals[:, 0] ** 2 / free).T
             else:
-                weight = 1.0 if column == source else 0.0
-            if weight != 0:
-                for i in range(count):
-                    error[i] += weight * left[column, i]
-        target = 0 if source == q + m - 1 else 1
-        for i in range(count):
-            result[target, i] += error[i] ** 2
+                found = _unit_densities(from_effects, left, weighted, residuals, starts)
+            result[units, solution.draws] = found
+    sizes = np.bincount(unit[unit >= 0])
+    result -= sizes[:, None] * np.log(np.sqrt(2 * np.pi) * sigma)
     return result
 
 
-def log_mean_exp(values: np.ndarray) -> np.ndarray:
-    """The log of the mean of exp(values) along the last axis."""
-    top = values.max(-1)
-    return top + np.log(np.exp(values - top[..., None]).mean(-1))
+def _compressed(columns: np.ndarray, unit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Replace a long unit by a triangle with its cross-product. Also says which rows are kept."""
+    width, kept = columns.shape[1], np.ones(len(unit), dtype=bool)
+    _, starts, sizes = np.unique(unit, return_index=True, return_counts=True)
+    for start, size in zip(starts[sizes > width], sizes[sizes > width], strict=True):
+        columns[start : start + width] = np.linalg.qr(columns[start : start + size], mode="r")
+        kept[start + width : start + size] = False
+    return columns[kept].T.copy(), kept
+
+
+@compiled
+def _unit_densities(
+    from_effects: np.ndarray,
+    left: np.ndarray,
+    weighted: np.ndarray,
+    residuals: np.ndarray,
+    starts: np.ndarray,
+) -> np.ndarray:
+    """Each unit's log density less the noise's constant. The arrays are (draw, column, row)."""
+    result = np.empty((len(starts) - 1, len(left)))
+    for unit in range(len(starts) - 1):
+        start, rows = starts[unit], starts[unit + 1] - starts[unit]
+        cross, unused = np.empty((rows + 1, rows + 1)), np.zeros((rows + 1, rows + 1))
+        for draw in range(len(left)):
+            for a in range(rows):
+                for b in range(a, rows):
+                    hat = 0.0
+                    for k in range(from_effects.shape[1]):
+                        hat += from_effects[draw, k, start + a] * from_effects[draw, k, start + b]
+                    for k in range(left.shape[1]):
+                        hat += weighted[draw, k, start + a] * left[draw, k, start + b]
+                    cross[a, b] = (a == b) - hat
+                cross[a, rows] = residuals[draw, 0, start + a]
+            cross[rows, rows] = 0
+            log_det = eliminate(cross, unused)
+            result[unit, draw] = 0.5 * (log_det + cross[rows, rows])
+    return result

@@ -1,30 +1,49 @@
 """The likelihood of the variance parameters, with every coefficient integrated out.
 
-Write ``W = [X y]`` for the common columns beside the response, and ``Sigma = sigma^2 T T'``, where
-``T`` is the *relative root*. Group j's rows enter in two parts (see `regression.Regression`):
-
-* a q-row *block* ``[R_j B_j]``: what the group's own line can explain. ``B_j`` has covariance
-  ``sigma^2 (I + R_j T T' R_j')``.
-* what that line leaves over. It has variance ``sigma^2``, so one cross-product, ``within``, sums
-  it up for all groups.
-
-Whitening the blocks leaves an ordinary Bayesian regression for the common coefficients. NUTS comes
-here some 100,000 times a fit, so these functions are plain loops that Numba compiles. Blocks are
-indexed (column, row, group): with the groups innermost, the CPU works on several at once.
+docs/method.md derives what is computed here, and maps its symbols to these names. NUTS comes here
+some 50,000 times a fit, so these functions are plain loops that Numba compiles.
 """
 
-import numpy as np
-from numba import njit
+from typing import NamedTuple
 
-compiled = njit(cache=True, error_model="numpy")
+import numpy as np
+
+from chapter17.engine.compiling import compiled
+
+
+class Reduced(NamedTuple):
+    """The data, reduced to what the likelihood needs. `regression.Regression` makes it.
+
+    The *main* factor is the one with the most coefficients. The m *dense* columns are the other
+    factors' effects, the common coefficients and last the response. A *batch* is some main groups
+    that touch the same few dense columns. Its blocks ``[R_j B_j]`` are indexed (column, row,
+    group): with the groups innermost, the CPU works on several at once.
+    """
+
+    within: np.ndarray  # (m, m): the cross-product of what the main groups' own lines leave over
+    prior_mean: np.ndarray  # (m - 1): the dense coefficients' prior is N(prior_mean, I)
+    blocks: np.ndarray  # every batch's, end to end
+    touched: np.ndarray  # every batch's dense columns, end to end
+    batches: np.ndarray  # a row each: its start in blocks and in touched, its width, its groups
+    factors: np.ndarray  # a row each, the main one first: its start in Sigma, its q, its groups
+    rows: int
 
 
 @compiled
-def whiten(blocks: np.ndarray, root: np.ndarray) -> float:
+def batch(data: Reduced, blocks: np.ndarray, number: int) -> tuple[np.ndarray, np.ndarray]:
+    """One batch's part of ``blocks``, and the dense columns that it touches."""
+    start, first, width, groups = data.batches[number]
+    q = data.factors[0, 1]
+    own = blocks[start : start + (q + width) * q * groups]
+    return own.reshape(q + width, q, groups), data.touched[first : first + width]
+
+
+@compiled
+def whiten(blocks: np.ndarray, relative_factor: np.ndarray) -> float:
     """Give each block the covariance ``sigma^2 I``, in place; return the log determinant removed.
 
-    Each column of ``root`` adds ``t t'`` to the covariance, and ``I - t t' / (s (s + 1))`` with
-    ``s^2 = 1 + t't`` takes it out again.
+    Each column t of ``R T`` adds ``t t'`` to the covariance, and multiplying by
+    ``I - t t' / (s (s + 1))``, with ``s^2 = 1 + t't``, takes it out again.
     """
     columns, q, groups = blocks.shape
     t, shrink, along = np.empty((q, groups)), np.empty(groups), np.empty(groups)
@@ -34,7 +53,7 @@ def whiten(blocks: np.ndarray, root: np.ndarray) -> float:
         shrink.fill(1.0)
         for row in range(q):
             for column in range(q):
-                weight = root[column, k]
+                weight = relative_factor[column, k]
                 for j in range(groups):
                     t[row, j] += blocks[column, row, j] * weight
             for j in range(groups):
@@ -68,9 +87,10 @@ def eliminate(cross: np.ndarray, solver: np.ndarray) -> float:
     for k in range(m - 1):
         log_det += np.log(cross[k, k])
         for row in range(k + 1, m):
-            if cross[k, row] != 0:  # a model with no group term has zeros almost everywhere
+            if cross[k, row] != 0:  # with nested factors, or none, nearly all are 0
                 share = cross[k, row] / cross[k, k]
-                for column in range(row, m):
+                # Unsigned, or Numba would test each index for being negative, one at a time.
+                for column in range(np.uint64(row), np.uint64(m)):
                     cross[row, column] -= share * cross[k, column]
                 for column in range(k + 1):
                     solver[row, column] -= share * solver[k, column]
@@ -81,94 +101,169 @@ def eliminate(cross: np.ndarray, solver: np.ndarray) -> float:
 
 
 @compiled
-def condition(
-    sigma: float, root: np.ndarray, blocks: np.ndarray, within: np.ndarray, prior_mean: np.ndarray
-) -> tuple[float, float, np.ndarray, np.ndarray]:
-    """Solve the model at fixed variance parameters. The coefficients' prior is N(prior_mean, I).
+def scale_other_factors(
+    matrix: np.ndarray, cholesky: np.ndarray, factors: np.ndarray
+) -> np.ndarray:
+    """``Lambda @ matrix.T``. Lambda repeats each other factor's block of ``cholesky`` by group."""
+    result = matrix.T.copy()
+    place = 0
+    for number in range(1, len(factors)):
+        first, q, groups = factors[number]
+        for _ in range(groups):
+            for a in range(q):
+                for row in range(len(matrix)):
+                    total = 0.0
+                    for b in range(q):
+                        total += cholesky[first + a, first + b] * matrix[row, place + b]
+                    result[place + a, row] = total
+            place += q
+    return result
 
-    Returns the log determinant, the residual sum of squares, the whitened blocks and the solver.
+
+@compiled
+def condition(
+    sigma: float, cholesky: np.ndarray, data: Reduced
+) -> tuple[float, float, np.ndarray, np.ndarray]:
+    """Solve the model at sigma_y and ``Sigma = cholesky @ cholesky.T``.
+
+    Returns the log likelihood, the residual sum of squares, the whitened blocks and the solver.
     """
-    q, m = len(root), len(within)
-    white = blocks.copy()
-    log_det = whiten(white, root)
-    between = white[q : q + m].reshape(m, q * white.shape[2])
-    cross, solver, precision = np.dot(between, between.T), np.zeros((m, m)), 1 / sigma**2
+    m, (first, q, _) = len(data.within), data.factors[0]
+    relative_factor = np.empty((q, q))
+    for a in range(q):
+        for b in range(q):
+            relative_factor[a, b] = cholesky[first + a, first + b] / sigma
+    white, cross, log_det = data.blocks.copy(), data.within.copy(), 0.0
+    for number in range(len(data.batches)):
+        blocks, touched = batch(data, white, number)
+        log_det += whiten(blocks, relative_factor)
+        between = blocks[q:].reshape(len(touched), q * blocks.shape[2])
+        product = np.dot(between, between.T)
+        for a in range(len(touched)):
+            for b in range(len(touched)):
+                cross[touched[a], touched[b]] += product[a, b]
+    if len(data.factors) > 1:
+        transposed = cholesky.T.copy()
+        cross = scale_other_factors(cross, transposed, data.factors)
+        cross = scale_other_factors(cross, transposed, data.factors)
+
+    solver, precision = np.zeros((m, m)), 1 / sigma**2
     for row in range(m):
         solver[row, row] = 1
         for column in range(m):
-            cross[row, column] = (cross[row, column] + within[row, column]) * precision
+            cross[row, column] *= precision
     for k in range(m - 1):
         cross[k, k] += 1
-        cross[k, m - 1] += prior_mean[k]
-        cross[m - 1, m - 1] += prior_mean[k] ** 2
-    log_det += eliminate(cross, solver)
-    return log_det, cross[m - 1, m - 1], white, solver
+        cross[k, m - 1] += data.prior_mean[k]
+        cross[m - 1, m - 1] += data.prior_mean[k] ** 2
+    log_det += eliminate(cross, solver) + data.rows * np.log(2 * np.pi * sigma**2)
+    squares = cross[m - 1, m - 1]
+    return -0.5 * (log_det + squares), squares, white, solver
 
 
 @compiled
 def log_likelihood(
-    theta: np.ndarray,
-    blocks: np.ndarray,
-    within: np.ndarray,
-    prior_mean: np.ndarray,
-    count: np.ndarray,
-) -> np.ndarray:
-    """log p(y | theta), then its gradient, for ``theta = [sigma, *root.ravel()]``.
+    sigma: float, cholesky: np.ndarray, data: Reduced
+) -> tuple[float, float, np.ndarray]:
+    """log p(y | theta), and its gradients by log sigma_y and by ``cholesky``'s lower triangle.
 
     The gradient is the expected gradient given the coefficients (Fisher's identity), and the
     solver holds the moments for that.
     """
-    sigma, m, rows = theta[0], len(within), count.item()
-    _, q, groups = blocks.shape
-    root = theta[1:].copy().reshape(q, q)
-    log_det, squares, white, solver = condition(sigma, root, blocks, within, prior_mean)
-    result = np.zeros(2 + q * q)
-    result[0] = -0.5 * (log_det + squares + rows * np.log(2 * np.pi * sigma**2))
+    value, squares, white, solver = condition(sigma, cholesky, data)
+    gradient = np.zeros(cholesky.shape)
+    if len(cholesky):
+        _add_main_gradient(gradient, sigma, cholesky, data, white, solver)
+    place = _add_other_gradients(gradient, cholesky, data.factors, solver)
 
-    # Expected sum of squares of the data: that of data and prior together, less the prior's.
-    squares += m - 1
-    for k in range(m - 1):
-        squares -= (solver[m - 1, k] + prior_mean[k]) ** 2
-        for column in range(k + 1):
-            squares -= solver[k, column] ** 2
-    result[1] = (squares - rows) / sigma
-
-    residuals = np.dot(solver, white[q:].reshape(m, q * groups)).reshape(m, q, groups)
-    scores = np.zeros((q, m, groups))
-    for k in range(q):
-        for moment in range(m):
-            for row in range(q):
-                for j in range(groups):
-                    scores[k, moment, j] += white[k, row, j] * residuals[moment, row, j]
-    score, design = scores.reshape(q, m * groups), white[:q].reshape(q, q * groups)
-    seen, expected = np.dot(score, score.T), np.dot(design, design.T)
-    for row in range(q):
-        for k in range(q):
-            surprise = seen[row, k] / sigma**2 - expected[row, k]
-            for column in range(q):
-                result[2 + row * q + column] += surprise * root[k, column]
-    return result
+    # Widening every distribution at once changes the value by the sum of squares less the rows.
+    # The part of sigma_y is what the other distributions leave of that.
+    m = len(solver)
+    by_log_sigma = squares - data.rows
+    for k in range(place, m - 1):
+        by_log_sigma -= (solver[m - 1, k] + data.prior_mean[k]) ** 2 - 1
+        for row in range(k, m - 1):
+            by_log_sigma -= solver[row, k] ** 2
+    for a in range(len(cholesky)):
+        for b in range(a + 1):
+            by_log_sigma -= gradient[a, b] * cholesky[a, b]
+    return value, by_log_sigma, gradient
 
 
 @compiled
-def surprise(units: np.ndarray) -> np.ndarray:
-    """How badly the rest of the data predict each unit: -2 log density, less the noise's constant.
+def _add_main_gradient(
+    gradient: np.ndarray,
+    sigma: float,
+    cholesky: np.ndarray,
+    data: Reduced,
+    white: np.ndarray,
+    solver: np.ndarray,
+) -> None:
+    """The scatter of the groups' scores, less what the model expects of it, times L."""
+    m, (first, q, _) = len(solver), data.factors[0]
+    moments = scale_other_factors(solver, cholesky, data.factors)
+    for number in range(len(data.batches)):
+        blocks, touched = batch(data, white, number)
+        width, groups = len(touched), blocks.shape[2]
+        own = np.empty((width, m))
+        for a in range(width):
+            for moment in range(m):
+                own[a, moment] = moments[touched[a], moment]
+        scores = np.zeros((width, q, groups))  # of each dense column, in each group
+        for column in range(width):
+            for k in range(q):
+                for row in range(q):
+                    for j in range(groups):
+                        scores[column, k, j] += blocks[k, row, j] * blocks[q + column, row, j]
+        weighted = np.dot(np.dot(own, own.T), scores.reshape(width, q * groups))
+        for a in range(q):
+            for k in range(q):
+                seen, expected = 0.0, 0.0
+                for j in range(groups):
+                    for column in range(width):
+                        seen += scores[column, a, j] * weighted[column, k * groups + j]
+                    for row in range(q):
+                        expected += blocks[a, row, j] * blocks[k, row, j]
+                excess = (seen / sigma**2 - expected) / sigma**2
+                for b in range(a + 1):
+                    gradient[first + a, first + b] += excess * cholesky[first + k, first + b]
 
-    A unit is a few whitened rows ``[H e]`` with the solver applied, so ``e`` are its residuals.
-    Without the unit they would be ``(I - H H')^-1 e``, with covariance ``(I - H H')^-1``.
+
+@compiled
+def _add_other_gradients(
+    gradient: np.ndarray, cholesky: np.ndarray, factors: np.ndarray, solver: np.ndarray
+) -> int:
+    """Solve ``L' gradient = sum(E[u u'] - I)`` over a factor's groups. Returns the columns used."""
+    place = 0
+    for number in range(1, len(factors)):
+        first, q, groups = factors[number]
+        for b in range(q):
+            for a in range(q - 1, b - 1, -1):
+                excess = -1.0 * groups if a == b else 0.0
+                for moment in range(len(solver)):
+                    for start in range(place, place + q * groups, q):
+                        excess += solver[moment, start + a] * solver[moment, start + b]
+                for k in range(a + 1, q):
+                    excess -= cholesky[first + k, first + a] * gradient[first + k, first + b]
+                gradient[first + a, first + b] = excess / cholesky[first + a, first + a]
+        place += q * groups
+    return place
+
+
+@compiled
+def solve_each(
+    sigma: np.ndarray, cholesky: np.ndarray, data: Reduced
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each draw of theta, the log likelihood and the dense coefficients' moments.
+
+    With z ~ N(0, I), ``moments @ [z, 1]`` is a draw of ``[-coefficients, 1]``.
     """
-    count, rows, m = units.shape
-    result = np.empty(count)
-    cross, unused = np.empty((rows + 1, rows + 1)), np.zeros((rows + 1, rows + 1))
-    for unit in range(count):
-        for a in range(rows):
-            for b in range(a, rows):
-                total = 1.0 if a == b else 0.0
-                for k in range(m - 1):
-                    total -= units[unit, a, k] * units[unit, b, k]
-                cross[a, b] = total
-            cross[a, rows] = units[unit, a, m - 1]
-        cross[rows, rows] = 0
-        log_det = eliminate(cross, unused)
-        result[unit] = -log_det - cross[rows, rows]
-    return result
+    m = len(data.within)
+    values, moments = np.empty(len(sigma)), np.empty((len(sigma), m, m))
+    for draw in range(len(sigma)):
+        values[draw], _, _, solver = condition(sigma[draw], cholesky[draw], data)
+        scaled = scale_other_factors(solver, cholesky[draw], data.factors)
+        for a in range(m):
+            for b in range(m):
+                moments[draw, a, b] = scaled[a, b]
+    return values, moments

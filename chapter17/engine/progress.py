@@ -31,9 +31,7 @@ class Progress:
 
     def show(self, share_of_run: float) -> None:
         """Redraw the bar, with this much of the current run done."""
-        # Tools that execute a notebook unattended allow no input, and would store the bar.
-        watched = self._kernel._allow_stdin if self._kernel else sys.stderr.isatty()
-        if not watched or time.monotonic() - self._start < PATIENCE:
+        if not self._is_watched() or time.monotonic() - self._start < PATIENCE:
             return
         share = (self.finished + share_of_run) / self.runs
         self._shown = f"{self.label} [{'#' * round(WIDTH * share):-<{WIDTH}}] {share:4.0%}"
@@ -43,3 +41,9 @@ class Progress:
             self._output.update({"text/plain": self._shown}, raw=True)
         else:
             self._output = display({"text/plain": self._shown}, raw=True, display_id=True)
+
+    def _is_watched(self) -> bool:
+        if not self._kernel:
+            return sys.stderr.isatty()
+        # Tools that execute a notebook unattended allow no input, and would store the bar.
+        return self._kernel.get_parent().get("content", {}).get("allow_stdin", False)

@@ -1,41 +1,57 @@
 """The variance parameters theta = (sigma_y, Sigma): their coordinates and their prior.
 
-NUTS moves in unbounded coordinates: log sigma_y, then the log sds and the partial correlations
-(through tanh) of the varying coefficients in a `frame` that suits the data.
+Sigma is block-diagonal, with one block for each group term. NUTS moves in unbounded coordinates:
+log sigma_y, the log sds of the varying coefficients, and their partial correlations through tanh
+(Lewandowski, Kurowicka and Joe, 2009).
 """
 
-from collections.abc import Sequence
 from dataclasses import astuple
 from itertools import combinations
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-import pymc as pm
-import pytensor
-import pytensor.tensor as pt
 
-from chapter17.modelling.priors import Decov, Priors
+from chapter17.engine.compiling import compiled
+from chapter17.modelling.priors import Priors
+from chapter17.modelling.sd_priors import BASES
 
-# The number of varying coefficients, and the family and argument names of each sd's prior. Priors
-# of one form share a compiled model. With Decov, sigma_y's prior is the only one.
-Form = tuple[int, tuple[tuple[str, tuple[str, ...]], ...]]
 FAR = 2  # sds between a predictor's mean and its origin
+GAMMA, LOG_NORMAL = BASES.index("gamma"), BASES.index("lognorm")
 
 
-def form_and_values(priors: Priors) -> tuple[Form, np.ndarray]:
-    """Split the prior of theta into what must be compiled and what is only data."""
-    sds = [priors.sigma, *priors.sds]
-    values = [value for prior in sds for value in prior.args.values()]
-    form = len(priors.basis), tuple((prior.family, tuple(prior.args)) for prior in sds)
-    return form, np.array([*astuple(priors.decov or Decov()), *values], dtype=float)
+class PriorArrays(NamedTuple):
+    """The prior of theta, as the compiled functions take it."""
+
+    to_prior: np.ndarray  # turns the sampler's varying coefficients into those the prior is on
+    pairs: np.ndarray  # a row for each partial correlation: its column and its row in Sigma
+    lkj_shapes: np.ndarray  # under LKJ each of those is 2 Beta(b, b) - 1; these are the b
+    sds: np.ndarray  # sigma_y's and each sd's base, shape, log scale and power; NaN under Decov
+    blocks: np.ndarray  # a row each: its start, its size and the four numbers of Decov, or NaN
 
 
-def dimension(q: int) -> int:
-    """How many numbers theta has."""
-    return 1 + q * (q + 1) // 2
+def prior_arrays(priors: Priors, to_prior: np.ndarray) -> PriorArrays:
+    """Lay out the prior of theta."""
+    pairs, shapes, blocks = [], [], []
+    sds = np.full((1 + len(to_prior), 4), np.nan)
+    sds[0] = priors.sigma.numbers
+    for block in priors.blocks:
+        start, size = block.columns.start, len(block.columns)
+        for column, row in combinations(range(size), 2):
+            pairs.append((start + column, start + row))
+            shapes.append(block.regularization + (size - 2 - column) / 2)
+        for k, prior in enumerate(block.sds, start):
+            sds[1 + k] = prior.numbers
+        blocks.append((start, size, *(astuple(block.decov) if block.decov else (1, *[np.nan] * 3))))
+    return PriorArrays(
+        to_prior,
+        np.array(pairs, dtype=np.int64).reshape(-1, 2),
+        np.array(shapes, dtype=float),
+        sds,
+        np.array(blocks, dtype=float).reshape(-1, 6),
+    )
 
 
-def frame(varying: np.ndarray) -> np.ndarray:
+def sampler_to_prior(varying: np.ndarray, priors: Priors) -> np.ndarray:
     """The matrix that turns the sampler's varying coefficients into those that the prior is on.
 
     Far from a predictor's origin, the data fix the spread between groups but cannot say whether
@@ -43,89 +59,144 @@ def frame(varying: np.ndarray) -> np.ndarray:
     the mean of the predictors, in place of that slope, straightens it.
     """
     to_sampler = np.eye(varying.shape[1])
-    mean, sd = varying.mean(0), varying.std(0)
-    if len(sd) > 1 and sd[0] == 0:
-        distance = np.abs(mean[1:]) / np.where(sd[1:] > 0, sd[1:], np.inf)
-        if distance.max() > FAR:
-            to_sampler[1 + distance.argmax()] = mean
+    columns = varying @ priors.basis
+    mean, sd = columns.mean(0), columns.std(0)
+    distance = np.abs(mean) / np.where(sd > 0, sd, np.inf)
+    for block in priors.blocks:
+        own = block.columns
+        has_intercept = sd[own[0]] < 1e-12 * abs(mean[own[0]])
+        farthest = max(own[1:], key=lambda k: distance[k], default=None)
+        if has_intercept and farthest is not None and distance[farthest] > FAR:
+            to_sampler[farthest, own] = mean[own]
     return np.linalg.inv(to_sampler)
 
 
-def relative_root(point: Sequence, q: int, xp: Any) -> list[list]:
-    """The Cholesky factor of Sigma / sigma_y^2 at a point, as a list of rows.
+@compiled
+def cholesky_factor(point: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """The Cholesky factor of Sigma at a point.
 
-    ``xp`` is PyTensor while sampling and NumPy for the draws afterwards.
+    Row i has length sd_i, and its entries follow from the partial correlations. The diagonal entry
+    holds the length that the entries before it have left.
     """
-    ratios = [xp.exp(log_sd - point[0]) for log_sd in point[1 : q + 1]]
-    rows = _correlation_root(point[q + 1 :], q, xp)
-    return [
-        [ratio * entry for entry in row] + [0 * ratio] * (q - len(row))
-        for ratio, row in zip(ratios, rows, strict=True)
-    ]
+    size = len(point) - 1 - len(pairs)
+    cholesky = np.zeros((size, size))
+    for i in range(size):
+        cholesky[i, i] = np.exp(point[1 + i])
+    for k in range(len(pairs)):
+        column, row = pairs[k]
+        cholesky[row, column] = cholesky[row, row] * np.tanh(point[1 + size + k])
+        cholesky[row, row] /= np.cosh(point[1 + size + k])
+    return cholesky
 
 
-def _correlation_root(unbounded: Sequence, q: int, xp: Any) -> list[list]:
-    """Cholesky factor of the correlation matrix: each row spends a length of 1 from the left."""
-    rows: list[list] = [[] for _ in range(q)]
-    left: list = [1.0] * q
-    for (_, row), z in zip(combinations(range(q), 2), unbounded, strict=True):
-        rows[row].append(left[row] * xp.tanh(z))
-        left[row] = left[row] / xp.cosh(z)
-    return [[*row, rest] for row, rest in zip(rows, left, strict=True)]
+@compiled
+def add_through_cholesky(
+    gradient: np.ndarray,
+    by_cholesky: np.ndarray,
+    point: np.ndarray,
+    cholesky: np.ndarray,
+    pairs: np.ndarray,
+) -> None:
+    """Add a gradient by `cholesky_factor`'s entries to a gradient by the point's coordinates."""
+    size = len(cholesky)
+    for row in range(size):
+        for column in range(row + 1):
+            gradient[1 + row] += by_cholesky[row, column] * cholesky[row, column]
+    for k in range(len(pairs)):
+        column, row = pairs[k]
+        z = point[1 + size + k]
+        squared_length, through_later = 0.0, 0.0
+        for later in range(column + 1, row + 1):
+            squared_length += cholesky[row, later] ** 2
+            through_later += by_cholesky[row, later] * cholesky[row, later]
+        through_own = by_cholesky[row, column] * np.sqrt(squared_length) / np.cosh(z)
+        gradient[1 + size + k] += through_own - np.tanh(z) * through_later
 
 
-def _lkj_shapes(q: int, regularization: Any) -> list:
-    """Under LKJ, each partial correlation is 2 Beta(b, b) - 1. These are the b."""
-    return [regularization + (q - 2 - column) / 2 for column, _ in combinations(range(q), 2)]
+@compiled
+def log_sd_density(log_sd: float, prior: np.ndarray) -> tuple[float, float]:
+    """The log density of a log sd, up to a constant, and its derivative. See `SdPrior`."""
+    base, shape, log_scale, power = prior
+    x = power * (log_sd - log_scale)
+    if base == GAMMA:
+        return shape * x - np.exp(x), power * (shape - np.exp(x))
+    if base == LOG_NORMAL:
+        return -0.5 * x**2, -power * x
+    tail = shape + 0.5  # of the beta prime distribution
+    return 0.5 * x - tail * np.log1p(np.exp(x)), power * (0.5 - tail / (1 + np.exp(-x)))
 
 
-def log_prior(form: Form, values: Any, frame: Any, point: Sequence, root: list[list]) -> Any:
-    """The prior density at a point, up to a constant."""
-    q, families = form
-    regularization, concentration, shape, scale = (values[k] for k in range(4))
-    # The prior's own sds, over sigma_y.
-    variances = [
-        sum(sum(frame[i, k] * root[k][j] for k in range(j, q)) ** 2 for j in range(q))
-        for i in range(q)
-    ]
-    log_ratios = [0.5 * pt.log(variance) for variance in variances]
+@compiled
+def log_prior(
+    point: np.ndarray,
+    cholesky: np.ndarray,
+    prior: PriorArrays,
+    gradient: np.ndarray,
+    by_cholesky: np.ndarray,
+) -> float:
+    """The prior density at a point, up to a constant. Its gradient is added to the last two."""
+    size = len(cholesky)
+    loadings, variances = np.zeros((size, size)), np.zeros(size)  # of the prior's coefficients
+    for i in range(size):
+        for j in range(size):
+            for k in range(j, size):
+                loadings[i, j] += prior.to_prior[i, k] * cholesky[k, j]
+            variances[i] += loadings[i, j] ** 2
+    by_log_sd = np.zeros(size)
 
-    total, position = 0.0, 4
-    for (family, keys), log_ratio in zip(families, [0.0, *log_ratios], strict=False):
-        args = {key: values[k] for k, key in enumerate(keys, position)}
-        log_sd = point[0] + log_ratio
-        total += pm.logp(getattr(pm, family).dist(**args), pt.exp(log_sd)) + log_sd
-        position += len(keys)
-    if len(families) <= q:  # Decov, as a density of the log sds
-        log_trace = pt.log(sum(variances))
-        log_tau = 0.5 * (log_trace - np.log(q)) - pt.log(scale)
-        total += shape * log_tau - pt.exp(log_tau)
-        total += concentration * sum(2 * log_ratio - log_trace for log_ratio in log_ratios)
+    total, slope = log_sd_density(point[0], prior.sds[0])
+    gradient[0] += slope
+    for number in range(len(prior.blocks)):
+        first, q, regularization, concentration, shape, scale = prior.blocks[number]
+        start, stop, trace = int(first), int(first + q), 0.0
+        for i in range(start, stop):
+            trace += variances[i]
+            # From the sampler's coefficients to the prior's: Sigma's volume goes with each
+            # sd^(q + 1), and the determinant of its correlation matrix with each sd^-2.
+            exponent = q - 1 + 2 * regularization
+            total += exponent * (point[1 + i] - 0.5 * np.log(variances[i]))
+            gradient[1 + i] += exponent
+            by_log_sd[i] -= exponent
+        if np.isnan(scale):
+            for i in range(start, stop):
+                value, slope = log_sd_density(0.5 * np.log(variances[i]), prior.sds[1 + i])
+                total += value
+                by_log_sd[i] += slope
+        else:  # Decov, as a density of the log sds
+            tau = np.sqrt(trace / q) / scale / np.exp(point[0])
+            total += shape * np.log(tau) - tau
+            gradient[0] -= shape - tau
+            for i in range(start, stop):
+                share = variances[i] / trace
+                total += concentration * np.log(share)
+                by_log_sd[i] += (shape - tau) * share + 2 * concentration * (1 - q * share)
+    for k in range(len(prior.pairs)):
+        z = point[1 + size + k]
+        total -= 2 * prior.lkj_shapes[k] * np.log(np.cosh(z))
+        gradient[1 + size + k] -= 2 * prior.lkj_shapes[k] * np.tanh(z)
 
-    # LKJ in the sampler's frame, then the change to the prior's: Sigma's volume goes with each
-    # sd^(q + 1), and the determinant of its correlation matrix with each sd^-2.
-    for b, z in zip(_lkj_shapes(q, regularization), point[q + 1 :], strict=True):
-        total -= 2 * b * pt.log(pt.cosh(z))
-    change = sum(point[1 + k] - point[0] - log_ratios[k] for k in range(q))
-    return total + (q - 1 + 2 * regularization) * change
+    for i in range(size):
+        for k in range(size):
+            for j in range(k + 1):
+                by_loading = by_log_sd[i] * loadings[i, j] / variances[i]
+                by_cholesky[k, j] += by_loading * prior.to_prior[i, k]
+    return total
+
+
+def at_points(points: np.ndarray, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """sigma_y and the Cholesky factor of Sigma at each of many points."""
+    return np.exp(points[:, 0]), np.array([cholesky_factor(point, pairs) for point in points])
 
 
 def draw_from_prior(
     priors: Priors, draws: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Independent draws of sigma_y and of the relative root."""
-    q, decov = len(priors.basis), priors.decov or Decov()
-    scales = [getattr(pm, p.family).dist(**p.args, size=draws) for p in [priors.sigma, *priors.sds]]
-    with pytensor.config.change_flags(cxx=""):
-        sigma, *sds = pm.draw(scales, random_seed=rng, mode="FAST_COMPILE")
-    if priors.decov:
-        trace = q * (rng.gamma(decov.shape, size=draws) * decov.scale * sigma) ** 2
-        sds = np.sqrt(trace * rng.dirichlet([decov.concentration] * q, size=draws).T)
-    partials = [2 * rng.beta(b, b, size=draws) - 1 for b in _lkj_shapes(q, decov.regularization)]
-    root = np.zeros((draws, q, q))
+    """Independent draws of sigma_y and of Sigma's loadings, on the user's scale."""
+    arrays = prior_arrays(priors, np.eye(len(priors.basis)))
+    sigma = priors.sigma.draw(draws, rng)
+    sds = [block.draw_sds(sigma, rng) for block in priors.blocks]
+    shapes = arrays.lkj_shapes
+    partials = 2 * rng.beta(shapes, shapes, size=(draws, len(shapes))) - 1
     with np.errstate(divide="ignore"):  # a small regularization can give a correlation of 1
-        correlation = _correlation_root([np.arctanh(r) for r in partials], q, np)
-    for i, row in enumerate(correlation):
-        for j, entry in enumerate(row):
-            root[:, i, j] = sds[i] * entry / sigma
-    return sigma, root
+        points = np.column_stack([np.log(np.column_stack([sigma, *sds])), np.arctanh(partials)])
+    return sigma, priors.basis @ at_points(points, arrays.pairs)[1]

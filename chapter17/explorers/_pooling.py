@@ -48,7 +48,7 @@ def pooling(fit: Fit) -> Explorer:
             "The pooling explorer needs varying intercepts and slopes, as in y ~ x + (x | group)."
         )
     groups, (ends, middle) = view.pick(None, MAX_GROUPS), landmarks(view)
-    sigma_y = fit._parameters.sigma.mean()
+    sigma_y = float(fit.noise().mean())
     covariance = fit.covariance().mean(("chain", "draw")).to_numpy()
     spread = np.sqrt(between_variance(view, covariance, middle).item())
     at_ends = view.varying_columns(view.line_rows(along=ends)).T

@@ -53,7 +53,7 @@ def prediction(fit: Fit, new: str = "New") -> Explorer:
     (low, high), _ = landmarks(view)
     places = charts.round_steps(low, high + 0.2 * (high - low), 15)
     places = places[places >= low]  # a term such as log(x) may not exist below the data
-    noise = draws._parameters.sigma[:, None] ** 2
+    noise = flat(draws.noise())[:, None] ** 2
     between = between_variance(view, flat(draws.covariance()), places)
 
     groups = view.pick(None, MAX_GROUPS)

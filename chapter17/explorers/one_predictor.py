@@ -12,8 +12,10 @@ MAX_OFFSET = 10_000  # distance of a varying slope's column from 0, in multiples
 def explorable(fit: Draws, straight: bool) -> View:
     """The view of such a model, whose lines may have to be ``straight``. Others are refused."""
     (view,) = model_views([fit.design])
-    if not view.varying_names:
-        raise ValueError("An explorer needs a model with a group term, such as (1 | runner).")
+    if len(fit.design.factors) != 1:
+        raise ValueError(
+            "An explorer needs a model with a group term, as in (1 | g), and one factor."
+        )
     if len(view.predictors) != 1 or view.levels or view.group_level:
         raise ValueError(
             "An explorer needs exactly one predictor: a numeric one that varies within groups. "

@@ -1,43 +1,25 @@
 """A Bambi model's rows as plain arrays, for the fitted data and for new data."""
 
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Sequence
+from copy import deepcopy
+from dataclasses import replace
 from difflib import get_close_matches
-from functools import cached_property
+from inspect import ismodule
 from typing import Any
 
 import bambi as bmb
 import numpy as np
 import pandas as pd
+from formulae.categorical import ENCODINGS
+from formulae.transforms import TRANSFORMS
 from pandas.api.types import is_numeric_dtype
 
-from chapter17.modelling import ids, own_lines
-from chapter17.modelling.syntax import crossed_columns, parse
-from chapter17.modelling.terms import FUNCTIONS, Term, Terms, coefficient_names, names_in_calls
-
-
-@dataclass(frozen=True)
-class Rows:
-    """Rows whose mean is ``offset + common @ beta + varying @ b[group]``."""
-
-    common: np.ndarray
-    varying: np.ndarray
-    group: np.ndarray
-    offset: np.ndarray
-    unseen: tuple[str, ...] = ()  # new groups, which are numbered on from the fitted ones
-
-    def __len__(self) -> int:
-        return len(self.group)
-
-    def __getitem__(self, index: slice | np.ndarray) -> "Rows":
-        return Rows(
-            self.common[index],
-            self.varying[index],
-            self.group[index],
-            self.offset[index],
-            self.unseen,
-        )
+from chapter17.modelling import ids, internals
+from chapter17.modelling.factors import Factor, check_identified
+from chapter17.modelling.rows import Membership, Rows
+from chapter17.modelling.syntax import crossed_columns, mentioned, parse
+from chapter17.modelling.terms import FUNCTIONS, Term, Terms, coefficient_names
 
 
 class Design:
@@ -46,99 +28,112 @@ class Design:
     Attributes
     ----------
     formula : str
+    namespace : dict
+        What the formula takes from the user's own variables and functions.
     table, data : DataFrame
         The rows in use: with all the table's columns, and with the formula's only.
     response, y : str, ndarray
         The response's name and values.
-    predictors, group_level : list of str
-        The data columns that the terms use, and those that are constant within every group.
-    group, groups, row_groups : str or None, list of str, ndarray
-        The grouping factor, its labels, and each row's label.
-    common_terms, varying_terms : list of Term
-    common_names, varying_names : list of str
-        One name for each coefficient.
+    predictors : list of str
+        The data columns that the terms use.
+    common_terms, common_names : list of Term, list of str
+        The common terms, and a name for each of their coefficients.
+    factors : dict of Factor
+    rows : Rows
     """
 
     def __init__(self, model: bmb.Model) -> None:
-        mean, self.formula = model.parameters["mu"], model.formula.main
-        self.table = _rows_in_use(model)
-        group_terms = list(mean.group_specific_terms.values())
-        factor = group_terms[0].term.factor if group_terms else None
-        self.group: str | None = factor.name if factor else None
-        self.group_columns = [
-            column
-            for part in (factor.components if factor else [])
-            for name in part.var_names
-            for column in crossed_columns(name, self.table.columns)
-        ]
-        used = {*mean.design.data.columns, *self.group_columns}
+        self.formula: str = model.formula.main
+        self.table, self.namespace = _rows_in_use(model), _own_names(model)
+        names = internals.rows_as_built(model).columns
+        used = {*names, *(part for name in names for part in crossed_columns(name, self.table))}
         self.data = self.table[[name for name in self.table if name in used]]
 
-        self._terms = terms = Terms(self.formula, self.data, _own_functions(model))
+        self._terms = terms = Terms(self.formula, self.data, self.namespace)
         self.response, self.y = terms.response.name, terms.matrix([terms.response])[:, 0]
-        self.common_terms = terms.common
-        self.varying_terms = terms.varying.get(str(self.group), [])
+        self.common_terms, self.common_names = terms.common, coefficient_names(terms.common)
         if not self.common_terms:
             raise ValueError("The model has no common term. Give it at least an intercept.")
-        self.common_names = coefficient_names(self.common_terms)
-        self.varying_names = coefficient_names(self.varying_terms)
+        self.factors: dict[str, Factor] = {}
+        for blocks in terms.varying.values():
+            self._add_factor(model.parameters["mu"].terms[blocks[0][0].name], blocks)
         self.predictors = self._columns_of(terms.common + self.varying_terms + terms.offsets)
+        self.rows = self.new_rows(None)[0]
 
-        # Bambi's levels can include some with no rows.
-        self.levels: list[str] = list(group_terms[0].groups) if factor else []
-        place = group_terms[0].group_index if factor else np.zeros(len(self.y), dtype=int)
-        self.level_places, index = np.unique(place, return_inverse=True)
-        self.groups = [self.levels[j] for j in self.level_places] if factor else []
-        self.row_groups = np.array(self.groups or [""], dtype=object)[index]
-        self.rows = self._encode(None, index, self.varying_terms)
-        self._check_data()
+        if self.namespace:
+            self._check_unchanged(model)
+        if np.ptp(self.y - self.rows.offset) == 0:
+            raise ValueError(f"The response {self.response!r} is constant: nothing is left to fit.")
+        check_identified(list(self.factors.values()))
 
-    @cached_property
-    def group_level(self) -> list[str]:
-        """The predictors that are constant within every group."""
-        counts = self.data[self.predictors].groupby(self.rows.group).nunique()
-        return [name for name in self.predictors if self.group and counts[name].max() == 1]
+    @property
+    def varying_terms(self) -> list[Term]:
+        """The terms of all factors."""
+        return [term for factor in self.factors.values() for term in factor.terms]
 
-    def new_rows(self, table: pd.DataFrame, population: bool = False) -> Rows:
-        """Encode new rows. With ``population``, leave out the group term."""
-        table = pd.DataFrame(table)
-        if len(table) == 0:
-            raise ValueError("There are no rows to predict.")
-        varying = [] if population else self.varying_terms
-        predictors = self._columns_of(self.common_terms + varying + self._terms.offsets)
-        for name in predictors + (self.group_columns if varying else []):
-            require_column(table, name)
-        index, unseen = self._groups_of(table) if varying else (np.zeros(len(table), int), ())
-        clean = pd.DataFrame({name: self._like_fitted(table[name]) for name in predictors})
-        clean = clean.reindex(range(len(table))).set_axis(table.index)
-        return self._encode(clean, index, varying, unseen)
+    def factor(self, name: str | None = None) -> Factor:
+        """The factor of this name. The name may be left out while there is only one."""
+        if not self.factors:
+            raise ValueError(f"{self.formula!r} has no group term, so nothing varies.")
+        if name is None and len(self.factors) == 1:
+            return next(iter(self.factors.values()))
+        if f"C({name})" in self.factors:
+            return self.factors[f"C({name})"]
+        if name not in self.factors:
+            cause = "The model has several factors" if name is None else f"{name!r} is no factor"
+            raise ValueError(f"{cause}. Give one of {list(self.factors)} as group=.")
+        return self.factors[name]
 
-    def own_weights(self) -> np.ndarray:
-        """What each common coefficient adds to each group's own varying coefficients.
+    def group_level(self, factor: Factor) -> list[str]:
+        """The predictors that are constant within every group of a factor."""
+        return [name for name in self.predictors if factor.constant(self.data[name])]
 
-        Indexed (group, common, varying), with one more common coefficient, always 1, for the
-        offset. Names would not do: in ``age + (I(age - 55) | runner)`` the two intercepts differ.
+    def row_groups(self, name: str) -> np.ndarray:
+        """Each row's label in a factor, in any other column, or in a combination such as a:b."""
+        if name in self.factors:
+            return self.factors[name].row_groups
+        labels = []
+        for part in crossed_columns(re.sub(r"\bC\((.*?)\)", r"\1", name), self.table.columns):
+            require_column(self.table, part)
+            column = self.table[part]
+            labels.append(map(str, ids.match(column, column.unique())))
+        return np.array([":".join(parts) for parts in zip(*labels, strict=True)], dtype=object)
+
+    def encode(self, table: pd.DataFrame | None, left_out: Collection[str] = ()) -> Rows:
+        """The columns for a table's predictors, or for the fitted ones, with no row in a group.
+
+        The factors ``left_out`` get columns of zeros, for which the table needs no predictor.
         """
-        rows = self.rows
-        columns = np.column_stack([rows.common, rows.offset])
-        weights, for_all = own_lines.as_varying(columns, rows.varying, 0 * rows.group)
-        in_groups, by_group = own_lines.as_varying(columns, rows.varying, rows.group)
-        by_group &= ~for_all
-        weights = weights * for_all[:, None] + np.zeros_like(in_groups)
-        if own_lines.has_spare_rows(rows.varying, rows.group) or rows.varying.shape[1] == 1:
-            weights[:, by_group] = in_groups[:, by_group]
-        # A group of one row shows no slope, but the formula still gives it one.
-        if by_group.any() and self.group_level:
-            firsts = np.unique(rows.group, return_index=True)[1]
-            own_values = self.data[self.group_level].iloc[firsts]
-            table = own_lines.probe_rows(self.data[self.predictors], rows.varying, own_values)
-            group = np.arange(len(table)) // (len(table) // len(firsts))
-            with suppress(ValueError):  # a term may have no value at such made-up rows
-                probes = self._encode(table, group, self.varying_terms)
-                columns = np.column_stack([probes.common, probes.offset])
-                by_formula, exact = own_lines.as_varying(columns, probes.varying, group)
-                weights[:, by_group & exact] = by_formula[:, by_group & exact]
-        return weights
+        if table is not None:
+            if len(table) == 0:
+                raise ValueError("There are no rows to predict.")
+            kept = [t for f in self.factors.values() if f.name not in left_out for t in f.terms]
+            names = self._columns_of(self.common_terms + kept + self._terms.offsets)
+            clean = pd.DataFrame({name: self._like_fitted(table, name) for name in names})
+            table = clean.reindex(range(len(table))).set_axis(table.index)
+        common = self._terms.matrix(self.common_terms, table)
+        varying = np.zeros((len(common), len(coefficient_names(self.varying_terms))))
+        for factor in self.factors.values():
+            if factor.name not in left_out:
+                varying[:, factor.membership.columns] = self._terms.matrix(factor.terms, table)
+        return Rows(common, varying, self._terms.matrix(self._terms.offsets, table).sum(1), [])
+
+    def new_rows(
+        self, table: pd.DataFrame | None, left_out: Collection[str] = ()
+    ) -> tuple[Rows, list[list[str]]]:
+        """`encode`, with the groups. Also returns each factor's labels, the unseen groups last."""
+        rows, memberships, labels = self.encode(table, left_out), [], []
+        for factor in self.factors.values():
+            membership, own = factor.membership, factor.groups
+            if factor.name in left_out:  # any group will do, as its columns are zeros
+                membership = replace(membership, group=np.zeros(len(rows), dtype=int))
+            elif table is not None:
+                for name in factor.keys:
+                    require_column(table, name)
+                membership, own = factor.find(table)
+            memberships.append(membership)
+            labels.append(own)
+        return replace(rows, factors=memberships), labels
 
     def is_category(self, column: object) -> bool:
         """Whether a common term gives each value of this column its own coefficient."""
@@ -163,23 +158,46 @@ class Design:
     def _columns_of(self, terms: list[Term]) -> list[str]:
         return [name for name in self.data if any(name in term.columns for term in terms)]
 
-    def _encode(
-        self, table: pd.DataFrame | None, group: np.ndarray, varying: list[Term], unseen: tuple = ()
-    ) -> Rows:
-        common, slopes, offsets = (
-            self._terms.matrix(terms, table)
-            for terms in (self.common_terms, varying, self._terms.offsets)
+    def _add_factor(self, bambi_term: Any, blocks: list[list[Term]]) -> None:
+        source, levels = bambi_term.term.factor, list(bambi_term.groups)
+        names = [name for part in source.components for name in part.var_names]
+        columns = dict.fromkeys(c for name in names for c in crossed_columns(name, self.table))
+        places, firsts, group = np.unique(
+            bambi_term.group_index, return_index=True, return_inverse=True
         )
-        return Rows(common, slopes, group, offsets.sum(1), unseen)
+        start = len(coefficient_names(self.varying_terms))
+        stop = start + sum(len(coefficient_names(terms)) for terms in blocks)
+        self.factors[source.name] = Factor(
+            name=source.name,
+            keys=self.data[list(columns)].iloc[firsts],
+            groups=[levels[place] for place in places],
+            levels=levels,
+            blocks=blocks,
+            membership=Membership(group, len(places), slice(start, stop)),
+        )
 
-    def _like_fitted(self, values: pd.Series) -> Any:
-        fitted = self.data[values.name]
+    def _check_unchanged(self, model: bmb.Model) -> None:
+        """The formula reads the user's variables as they are now, and Bambi read them earlier."""
+        theirs = model.parameters["mu"].terms
+        pairs = [(self.y, model.response_term.data)]
+        for term in self.common_terms + self.varying_terms + self._terms.offsets:
+            other = theirs[term.name]
+            pairs.append((term.source.data, getattr(other, "predictor", other.data)))
+        if not all(np.allclose(np.ravel(a), np.ravel(b), 1e-5, 0) for a, b in pairs):
+            raise ValueError(
+                f"One of {sorted(self.namespace)} was changed after the model was built. "
+                "Build the model again."
+            )
+
+    def _like_fitted(self, table: pd.DataFrame, name: str) -> Any:
+        require_column(table, name)
+        values, fitted = table[name], self.data[name]
         terms = self.common_terms + self.varying_terms
-        if is_numeric_dtype(fitted) and not any(values.name in t.categories for t in terms):
+        if is_numeric_dtype(fitted) and not any(name in t.categories for t in terms):
             numbers = pd.to_numeric(values.astype(object), errors="coerce")
             if len(bad := values[numbers.isna().to_numpy()]):
                 raise ValueError(
-                    f"{values.name!r} needs a number in the row with index {bad.index[0]}, "
+                    f"{name!r} needs a number in the row with index {bad.index[0]}, "
                     f"not {bad.iloc[0]!r}."
                 )
             return numbers.to_numpy(float)
@@ -187,36 +205,10 @@ class Design:
         matched = ids.match(values, levels)
         if unseen := sorted(map(str, set(matched) - set(levels))):
             raise ValueError(
-                f"{values.name!r} has the level {unseen[0]!r}, which the fit never saw, so no "
+                f"{name!r} has the level {unseen[0]!r}, which the fit never saw, so no "
                 "coefficient exists for it. Only a group term can predict a new level."
             )
         return pd.array(matched, dtype=fitted.dtype)
-
-    def _groups_of(self, table: pd.DataFrame) -> tuple[np.ndarray, tuple]:
-        fitted = [self.data[name] for name in self.group_columns]
-        numbers = dict(zip(zip(*fitted, strict=True), self.rows.group, strict=True))
-        asked = [ids.match(table[column.name], column.unique().tolist()) for column in fitted]
-        keys = list(zip(*asked, strict=True))
-        unseen = dict.fromkeys(key for key in keys if key not in numbers)
-        numbers |= {key: number for number, key in enumerate(unseen, len(self.groups))}
-        labels = tuple(repr([ids.spelling(part) for part in key]) for key in unseen)
-        return np.array([numbers[key] for key in keys]), labels
-
-    def _check_data(self) -> None:
-        if np.ptp(self.y - self.rows.offset) == 0:
-            raise ValueError(f"The response {self.response!r} is constant: nothing is left to fit.")
-        if self.group is None:
-            return
-        if len(self.groups) == 1:
-            raise ValueError(
-                f"{self.group!r} has only one group, so nothing can vary between groups. "
-                "Take the group term out of the formula."
-            )
-        if len(self.groups) == len(self.y):
-            raise ValueError(
-                f"Every group of {self.group!r} has one row, so variation within groups cannot be "
-                "told from variation between them. Take the group term out of the formula."
-            )
 
 
 def require_column(table: pd.DataFrame, name: str) -> None:
@@ -229,7 +221,7 @@ def require_column(table: pd.DataFrame, name: str) -> None:
 
 def _rows_in_use(model: bmb.Model) -> pd.DataFrame:
     """A copy of the rows that Bambi kept. ``model.data`` can be the user's own, live table."""
-    kept, table = model.parameters["mu"].design.data, model.data
+    kept, table = internals.rows_as_built(model), model.data
     if set(kept) <= set(table):
         table = table.dropna(subset=list(kept))
         if table[list(kept)].equals(kept):
@@ -237,9 +229,10 @@ def _rows_in_use(model: bmb.Model) -> pd.DataFrame:
     raise ValueError("The table was changed after the model was built. Build the model again.")
 
 
-def _own_functions(model: bmb.Model) -> dict[str, Any]:
-    """What the formula takes from the ``extra_namespace`` that the user gave Bambi."""
-    known = model.parameters["mu"].design.env.namespace
-    mentioned = names_in_calls(parse(model.formula.main, model.data.columns))
-    names = {name.split(".")[0] for name in mentioned - set(model.data.columns)}
-    return {name: known[name] for name in names if name in known and name not in FUNCTIONS}
+def _own_names(model: bmb.Model) -> dict[str, Any]:
+    known, columns = internals.namespace(model), model.data.columns
+    found = mentioned(parse(model.formula.main, columns))
+    names = {name.split(".")[0] for name, is_called in found if is_called or name not in columns}
+    names -= {*TRANSFORMS, *ENCODINGS}  # the library looks at its own first
+    own = {n: known[n] for n in names if n in known and known[n] is not FUNCTIONS.get(n)}
+    return {name: value if ismodule(value) else deepcopy(value) for name, value in own.items()}

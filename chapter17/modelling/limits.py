@@ -1,5 +1,6 @@
 """How large a problem the helper takes on."""
 
+from collections.abc import Sequence
 from numbers import Integral
 
 MAX_ROWS = 200_000
@@ -10,8 +11,16 @@ MAX_COMMON = 300
 # Bambi and the fit hold about ten copies of the common columns between them.
 MAX_ROWS_TIMES_COMMON = 20_000_000
 MAX_VARYING = 8
+# The effects of all factors but the largest are solved for together, at a cubic cost.
+MAX_OTHER_EFFECTS = 500
 # Any one array of draws, such as draws x rows: 2 GB.
 MAX_VALUES = 250_000_000
+
+_OTHER_EFFECTS = (
+    "group effects outside the largest factor (they are solved for together, and the time grows "
+    "with the cube of their number)"
+)
+_AND_OTHERS = " and group effects outside the largest factor"
 
 
 def check_count(name: str, value: object, least: int = 1) -> None:
@@ -21,17 +30,27 @@ def check_count(name: str, value: object, least: int = 1) -> None:
 
 
 def check_size(
-    rows: int = 0, groups: int = 0, common: int = 0, varying: int = 0, draws: int = 0
+    rows: int = 0, common: int = 0, factors: Sequence[tuple[int, int]] = (), draws: int = 0
 ) -> None:
-    """Raise a ValueError that names the limit if a model, or its draws, would be too large."""
+    """Raise a ValueError that names the limit if a model, or its draws, would be too large.
+
+    ``factors`` holds each factor's number of groups and of varying coefficients.
+    """
+    effects = sorted(groups * q for groups, q in factors)
+    others = sum(effects[:-1])
     for what, size, limit in [
         ("rows", rows, MAX_ROWS),
-        ("groups", groups, MAX_GROUPS),
-        ("rows x groups", rows * groups, MAX_ROWS_TIMES_GROUPS),
+        ("groups", max((groups for groups, _ in factors), default=0), MAX_GROUPS),
+        ("rows x groups", rows * sum(groups for groups, _ in factors), MAX_ROWS_TIMES_GROUPS),
         ("common coefficients", common, MAX_COMMON),
-        ("rows x common coefficients", rows * common, MAX_ROWS_TIMES_COMMON),
-        ("varying coefficients", varying, MAX_VARYING),
-        ("draws x coefficients", draws * (common + groups * varying), MAX_VALUES),
+        ("varying coefficients", max((q for _, q in factors), default=0), MAX_VARYING),
+        (_OTHER_EFFECTS, others, MAX_OTHER_EFFECTS),
+        (
+            "rows x common coefficients" + _AND_OTHERS * bool(others),
+            rows * (common + others),
+            MAX_ROWS_TIMES_COMMON,
+        ),
+        ("draws x coefficients", draws * (common + sum(effects)), MAX_VALUES),
     ]:
         if size > limit:
             raise ValueError(f"Too many {what}: {size:,}, and the limit is {limit:,}.")

@@ -5,8 +5,6 @@ from typing import NoReturn
 import bambi as bmb
 import numpy as np
 
-from chapter17.modelling.syntax import brackets
-
 
 def refuse(what: str) -> NoReturn:
     """Raise the error for a valid Bambi model that the helper cannot fit."""
@@ -17,7 +15,7 @@ def refuse(what: str) -> NoReturn:
 
 
 def check_scope(model: bmb.Model) -> None:
-    """Accept a Normal response, common terms, and at most one correlated group term."""
+    """Accept a Normal response, common terms, and group terms."""
     if model.family.name != "gaussian":
         refuse(f"the {model.family.name!r} family, only a Normal response")
     if model.family.link["mu"].name != "identity":
@@ -29,28 +27,16 @@ def check_scope(model: bmb.Model) -> None:
     mean, response = model.parameters["mu"], model.response_term
     if mean.hsgp_terms:
         refuse("a Gaussian process term")
-    if np.shape(response.data) != (len(mean.design.data),):
+    if np.ndim(response.data) != 1:
         refuse(f"the response {response.name!r}, which is not one plain column of numbers")
     named = [response, *model.parameters.values(), *mean.terms.values()]
     if any(part.alias or getattr(part, "hyperprior_alias", None) for part in named):
         refuse("a model with aliases")
-    _check_group_terms(model)
-
-
-def _check_group_terms(model: bmb.Model) -> None:
-    terms = model.parameters["mu"].group_specific_terms.values()
-    factors = {term.term.factor.name: term.term.factor for term in terms}
-    if len(factors) > 1:
-        refuse(f"more than one grouping factor ({', '.join(factors)})")
-    for name, factor in factors.items():
+    for term in mean.group_specific_terms.values():
+        factor = term.term.factor
         for part in factor.components:
             if not any(part.name in (column, f"C({column})") for column in part.var_names):
-                refuse(f"groups that the formula computes ({name}); store them in a column")
-        if len(terms) > 1 and len(brackets(model.formula.main)) > 1:
-            refuse(
-                f"separate terms for {name}, which mean independent effects; "
-                f"one term, as in (1 + x | {name}), gives correlated ones"
-            )
+                refuse(f"groups that the formula computes ({factor.name}); store them in a column")
 
 
 def check_finite(columns: np.ndarray, names: list[str], row_labels: np.ndarray) -> None:
@@ -63,13 +49,14 @@ def check_finite(columns: np.ndarray, names: list[str], row_labels: np.ndarray) 
         )
 
 
-def check_independent(columns: np.ndarray, names: list[str]) -> None:
-    """Name the first column that the ones before it determine."""
-    lengths = np.linalg.norm(columns, axis=0)
-    triangle = np.linalg.qr(columns / np.where(lengths > 0, lengths, 1), mode="r")
+def check_independent(triangle: np.ndarray, names: list[str]) -> None:
+    """Name the first column that the ones before it determine, from their QR decomposition's R."""
+    lengths = np.linalg.norm(triangle, axis=0)
+    triangle = triangle / np.where(lengths > 0, lengths, 1)
     unexplained = np.zeros(len(names))
     unexplained[: len(triangle)] = np.abs(np.diag(triangle))
-    for k in np.flatnonzero(unexplained < 1e-7)[:1]:
+    if np.any(unexplained < 1e-7):
+        k = np.argmax(unexplained < 1e-7)
         weights = np.linalg.solve(triangle[:k, :k], triangle[:k, k])
         others = ", ".join(repr(names[i]) for i in np.flatnonzero(np.abs(weights) > 1e-6))
         cause = f"collinear with {others}" if others else "constant"

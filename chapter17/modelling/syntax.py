@@ -6,27 +6,15 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from formulae import model_description
-from formulae.parser import ParseError, Parser
-from formulae.resolver import ResolverError
-from formulae.scanner import ScanError, Scanner
 from formulae.terms import Call, Model, Variable
-from formulae.terms.call_resolver import CallResolverError
-from formulae.token import Token
+
+from chapter17.modelling import internals
 
 _QUOTED = re.compile(r"`[^`]*`|'[^']*'|\"[^\"]*\"")
 _PLAIN_NAME = re.compile(r"[^\W\d_][\w.]*")
-# The formula library raises the built-in ones for terms that its operators cannot combine.
-_SYNTAX_ERRORS = (
-    ScanError,
-    ParseError,
-    ResolverError,
-    CallResolverError,
-    TypeError,
-    AttributeError,
-)
 _HINTS = {
     "^": "Write a power as I(x ** 2).",
-    "||": "For independent effects write (1 | g) + (0 + x | g) and use Bambi's own model.fit().",
+    "||": "For independent effects write (1 | g) + (0 + x | g).",
 }
 _EXAMPLE = "A formula looks like y ~ x + (x | g), with the group term in brackets."
 
@@ -65,18 +53,16 @@ def parse(formula: str, columns: Iterable[Hashable]) -> Model:
     try:
         # The scanner would look for the second backtick for ever.
         if "`" in bare:
-            raise ScanError("a backtick is not closed")
-        parser = Parser(Scanner(formula).scan())
-        parser.parse()
-        if not parser.at_end():
-            raise ParseError(f"it stops making sense at {parser.peek().lexeme!r}")
-        _refuse_ignored_operators(parser.tokens)
+            raise SyntaxError("a backtick is not closed")
+        if (unread := internals.first_unread(formula)) is not None:
+            raise SyntaxError(f"it stops making sense at {unread!r}")
+        _refuse_ignored_operators(formula)
         terms = model_description(formula)
         if terms.response is None:
-            raise ParseError("it needs a response, then ~")
+            raise SyntaxError("it needs a response, then ~")
         if numbers := [name for name in terms.var_names if not isinstance(name, str)]:
-            raise ParseError(f"{numbers[0]} is a number; a column of that name needs backticks")
-    except _SYNTAX_ERRORS as error:
+            raise SyntaxError(f"{numbers[0]} is a number; a column of that name needs backticks")
+    except (SyntaxError, *internals.SYNTAX_ERRORS) as error:
         hint = next((hint for sign, hint in _HINTS.items() if sign in bare), _EXAMPLE)
         cause = str(error).rstrip(".").replace("Don't know how to parse ''", "it ends too soon")
         raise ValueError(f"Cannot read the formula {formula!r}: {cause}. {hint}") from None
@@ -90,7 +76,7 @@ def brackets(formula: str) -> list[Bracket]:
     tell which effects are correlated.
     """
     found, opened, bars, position = [], [], {}, 0
-    for token in Scanner(formula).scan(add_intercept=False):
+    for token in internals.tokens(formula):
         place = formula.index(token.lexeme, position)
         position = place + len(token.lexeme)
         if token.kind == "LEFT_PAREN":
@@ -117,9 +103,21 @@ def components(terms: Iterable) -> Iterator[Variable | Call]:
         yield from getattr(term, "components", [])
 
 
+def mentioned(parsed: Model) -> set[tuple[str, bool]]:
+    """Each name inside the formula's calls, and whether it is called."""
+    sides = [side for term in parsed.group_terms for side in (term.expr, term.factor)]
+    parts = components([parsed.response.term, *parsed.common_terms, *sides])
+    return {name for part in parts if isinstance(part, Call) for name in internals.mentioned(part)}
+
+
 def is_declared_category(component: Variable | Call) -> bool:
     """Whether this is a call such as ``C(x)``, which makes categories of any column."""
-    return isinstance(component, Call) and component.call.callee in ("C", "S", "T")
+    return isinstance(component, Call) and component.name.startswith(("C(", "S(", "T("))
+
+
+def quoted(name: object) -> str:
+    """A column's name as it must stand in a formula."""
+    return str(name) if _PLAIN_NAME.fullmatch(str(name)) else f"`{name}`"
 
 
 def crossed_columns(name: str, columns: Iterable[Hashable]) -> list[str]:
@@ -140,10 +138,10 @@ def _require_backticks(bare: str, columns: Iterable[Hashable]) -> None:
             )
 
 
-def _refuse_ignored_operators(tokens: list[Token]) -> None:
+def _refuse_ignored_operators(formula: str) -> None:
     """Refuse x ** 2 and x[level] among the terms: the library reads both as plain x."""
     in_call: list[bool] = []
-    for before, token in pairwise([Token("START", ""), *tokens]):
+    for before, token in pairwise(internals.tokens(f" + {formula}")):
         after_name = before.kind in ("IDENTIFIER", "BQNAME")
         if token.kind in ("LEFT_PAREN", "LEFT_BRACE"):
             in_call.append(after_name or token.kind == "LEFT_BRACE")
@@ -151,6 +149,6 @@ def _refuse_ignored_operators(tokens: list[Token]) -> None:
             in_call.pop()
         elif token.kind == "STAR_STAR" and after_name and not any(in_call):
             name = before.lexeme
-            raise ParseError(f"{name} ** 2 would be plain {name}; a square is I({name} ** 2)")
+            raise SyntaxError(f"{name} ** 2 would be plain {name}; a square is I({name} ** 2)")
         elif token.kind == "LEFT_BRACKET":
-            raise ParseError(f"square brackets after {before.lexeme} have no use in this model")
+            raise SyntaxError(f"square brackets after {before.lexeme} have no use in this model")

@@ -14,14 +14,18 @@ import pandas as pd
 from bambi.transformations import transformations_namespace
 from formulae.environment import Environment
 from formulae.terms import Call, Intercept, Model
-from formulae.terms.call_resolver import LazyCall, LazyOperator, LazyValue, LazyVariable
 from pandas.api.types import is_numeric_dtype
 
+from chapter17.modelling import internals
 from chapter17.modelling.limits import MAX_COMMON
 from chapter17.modelling.scope import check_finite
-from chapter17.modelling.syntax import components, is_declared_category, parse
+from chapter17.modelling.syntax import brackets, components, is_declared_category, parse
 
 FUNCTIONS = transformations_namespace | {"np": np}
+TRANSFORMATIONS = [
+    *["C", "S", "T", "I", "B", "binary", "center", "scale", "standardize", "bs", "poly", "offset"],
+    *["abs", "log", "log2", "log10", "exp", "exp2"],
+]
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,7 @@ class Terms:
     response : Term
     common, offsets : list of Term
     varying : dict
-        For each grouping factor's name, its list of Term.
+        For each grouping factor's name, its blocks: the list of Term before each of its bars.
     """
 
     def __init__(self, formula: str, data: pd.DataFrame, namespace: Mapping[str, Any]) -> None:
@@ -69,7 +73,8 @@ class Terms:
         self._data = data.astype(dict.fromkeys(computed_columns(parsed, data), float))
         self._environment = Environment([dict(namespace), FUNCTIONS])
         with np.errstate(all="ignore"):  # `matrix` names the row
-            self._evaluate(parsed)
+            self._evaluate_common(parsed)
+            self.varying = self._evaluate_varying(formula, parsed)
         # Enough rows to hold every level and both ends of every column.
         self._anchors = np.unique(np.concatenate([_anchors(data[name]) for name in data]))
 
@@ -81,7 +86,7 @@ class Terms:
         check_finite(matrix, coefficient_names(terms), rows.index.to_numpy())
         return matrix
 
-    def _evaluate(self, parsed: Model) -> None:
+    def _evaluate_common(self, parsed: Model) -> None:
         data, environment = self._data, self._environment
         # Without the group terms, for which the library would build a rows x groups matrix.
         common = Model(*parsed.common_terms)
@@ -94,13 +99,24 @@ class Terms:
         self.common = [term for term in terms if term.source.kind != "offset"]
         self.offsets = [term for term in terms if term.source.kind == "offset"]
 
-        self.varying: dict[str, list[Term]] = {}
+    def _evaluate_varying(self, formula: str, parsed: Model) -> dict[str, list[list[Term]]]:
+        bracket_of: dict[str, int] = {}
+        for number, bracket in enumerate(brackets(formula)):
+            for term in bracket.terms:
+                if bracket_of.setdefault(term.name, number) != number:
+                    raise ValueError(
+                        f"{term.name!r} stands in two group terms. For independent effects, take "
+                        "the intercept out of the second, as in (1 | g) + (0 + x | g)."
+                    )
         intercepts = {t.factor.name for t in parsed.group_terms if isinstance(t.expr, Intercept)}
+        blocks: dict[str, dict[int, list[Term]]] = {t.factor.name: {} for t in parsed.group_terms}
         for term in sorted(parsed.group_terms, key=lambda t: not isinstance(t.expr, Intercept)):
             effect = deepcopy(term.expr)  # (x | a/b) shares one between its factors
-            effect.set_type(data, environment)
+            effect.set_type(self._data, self._environment)
             effect.set_data(term.factor.name not in intercepts)
-            self.varying.setdefault(term.factor.name, []).append(self._describe(effect, term.name))
+            block = blocks[term.factor.name].setdefault(bracket_of[term.name], [])
+            block.append(self._describe(effect, term.name))
+        return {name: list(own.values()) for name, own in blocks.items()}
 
     def _describe(self, source: Any, name: str) -> Term:
         parts = list(components([source]))
@@ -117,7 +133,7 @@ class Terms:
         columns, categories = (_columns(each, self._data) for each in (parts, categoric))
         for part in parts:
             if isinstance(part, Call):
-                _freeze_summaries(part.call, self._data, part.env)
+                internals.freeze_summaries(part, self._data)
         return Term(name, coefficients, levels, columns, categories, source)
 
     def _for_new(self, terms: Sequence[Term], table: pd.DataFrame) -> Iterator[np.ndarray]:
@@ -143,6 +159,14 @@ def coefficient_names(terms: Iterable[Term]) -> list[str]:
     return [name for term in terms for name in term.coefficients]
 
 
+def places(terms: Iterable[Term]) -> Iterator[tuple[Term, slice]]:
+    """Each term, and where its coefficients stand among those of all."""
+    start = 0
+    for term in terms:
+        yield term, slice(start, start + len(term.coefficients))
+        start += len(term.coefficients)
+
+
 def computed_columns(parsed: Model, data: pd.DataFrame) -> set[str]:
     """The numeric columns that the formula computes with, where integers could overflow."""
     terms = [parsed.response.term, *parsed.common_terms, *(t.expr for t in parsed.group_terms)]
@@ -157,22 +181,6 @@ def computed_columns(parsed: Model, data: pd.DataFrame) -> set[str]:
     return {name for name in names if is_numeric_dtype(data[name])}
 
 
-def names_in_calls(parsed: Model) -> set[str]:
-    """Every function and variable that the formula's calls mention."""
-
-    def names(node: Any) -> Iterator[str]:
-        if isinstance(node, LazyVariable):
-            yield node.name
-        if isinstance(node, LazyCall):
-            yield node.callee
-        for argument in [*getattr(node, "args", []), *getattr(node, "kwargs", {}).values()]:
-            yield from names(argument)
-
-    sides = [side for term in parsed.group_terms for side in (term.expr, term.factor)]
-    parts = components([parsed.response.term, *parsed.common_terms, *sides])
-    return {name for part in parts if isinstance(part, Call) for name in names(part.call)}
-
-
 def _columns(parts: Iterable, data: pd.DataFrame) -> set[str]:
     return {name for part in parts for name in part.var_names if name in data.columns}
 
@@ -182,19 +190,3 @@ def _anchors(column: pd.Series) -> np.ndarray:
     if len(firsts) <= MAX_COMMON + 1:
         return firsts
     return np.array([column.argmin(), column.argmax()] if is_numeric_dtype(column) else [0])
-
-
-def _freeze_summaries(node: Any, data: pd.DataFrame, environment: Environment) -> None:
-    """Replace each argument that is one number, such as ``np.mean(x)``, by its fitted value."""
-
-    def frozen(argument: Any) -> Any:
-        value = argument.eval(data, environment)
-        if np.isscalar(value):
-            return LazyValue(value, str(argument))
-        _freeze_summaries(argument, data, environment)
-        return argument
-
-    if isinstance(node, LazyCall | LazyOperator):
-        node.args = [frozen(argument) for argument in node.args]
-    if isinstance(node, LazyCall):
-        node.kwargs = {name: frozen(argument) for name, argument in node.kwargs.items()}

@@ -1,55 +1,63 @@
 """Read the priors that the user set in Bambi, and refuse by name those that cannot be used."""
 
+from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
 import bambi as bmb
 import numpy as np
 
+from chapter17.modelling import internals
+from chapter17.modelling.covariance_priors import Decov
 from chapter17.modelling.scope import refuse
+from chapter17.modelling.sd_priors import FAMILIES, SdPrior
 
-# The families taken for a standard deviation, each with the arguments that it needs.
-SD_FAMILIES = {
-    "Exponential": [{"lam"}, {"scale"}],
-    "HalfNormal": [{"sigma"}, {"tau"}],
-    "HalfCauchy": [{"beta"}],
-    "HalfStudentT": [{"nu", "sigma"}, {"nu", "lam"}],
-    "LogNormal": [{"mu", "sigma"}, {"mu", "tau"}],
-    "Gamma": [{"alpha", "beta"}, {"mu", "sigma"}],
-    "InverseGamma": [{"alpha", "beta"}, {"mu", "sigma"}],
-}
+type Covariance = Decov | Mapping[str, Decov] | None
 
 
 @dataclass(frozen=True)
-class SdPrior:
-    """A PyMC distribution, by name and arguments, for one standard deviation."""
+class Choices:
+    """What the user said of the priors: in Bambi, by name, and through ``covariance=``."""
 
-    family: str
-    args: dict[str, float]
+    priors: dict[str, Any]
+    center_predictors: bool
+    covariance: Covariance
 
-    def __str__(self) -> str:
-        return f"{self.family}({', '.join(f'{k}={v:.4g}' for k, v in self.args.items())})"
-
-
-def chosen_priors(model: bmb.Model) -> dict[str, Any]:
-    """The priors that the user set, by name."""
-    if not model.auto_scale:
-        flat = [name for name, prior in _all_priors(model).items() if "Flat" in str(prior)]
-        if flat:
+    @classmethod
+    def of(cls, model: bmb.Model, covariance: Covariance) -> "Choices":
+        """Tell the user's priors in a model from Bambi's automatic ones."""
+        mean = model.parameters["mu"]
+        priors = {name: t.prior for name, t in mean.terms.items() if name not in mean.offset_terms}
+        priors["sigma"] = model.parameters["sigma"].prior
+        flat = [name for name, prior in priors.items() if "Flat" in str(prior)]
+        if flat and not model.auto_scale:
             refuse(f"the flat priors that auto_scale=False gives to {', '.join(flat)}")
-    priors = _all_priors(model)
-    if model._added_priors and not set(priors) <= set(model._added_priors["priors"] or {}):
-        raise ValueError(
-            "After set_priors, Bambi cannot tell your priors from its automatic ones. "
-            "Build the model again, and give all of yours as priors={...}."
-        )
-    return {name: p for name, p in priors.items() if not getattr(p, "auto_scale", False)}
+        if (named := internals.last_set_priors(model)) is not None and not set(priors) <= named:
+            raise ValueError(
+                "After set_priors, Bambi cannot tell your priors from its automatic ones. "
+                "Build the model again, and give all of yours as priors={...}."
+            )
+        chosen = {name: p for name, p in priors.items() if not internals.is_automatic(p)}
+        return cls(deepcopy(chosen), model.center_predictors, deepcopy(covariance))
 
-
-def _all_priors(model: bmb.Model) -> dict[str, Any]:
-    mean = model.parameters["mu"]
-    terms = {name: term.prior for name, term in mean.terms.items() if name not in mean.offset_terms}
-    return terms | {"sigma": model.parameters["sigma"].prior}
+    def decov_by_factor(self, factors: list[str]) -> dict[str, Decov | None]:
+        """Each factor's `Decov`, if it has one."""
+        if self.covariance is None:
+            return dict.fromkeys(factors)
+        if not factors:
+            raise ValueError("The model has no group term, so leave out covariance=.")
+        given = self.covariance
+        if not isinstance(given, Mapping):
+            given = dict.fromkeys(factors, given)
+        if not all(isinstance(prior, Decov) for prior in given.values()):
+            raise TypeError(
+                "covariance must be ch.Decov(...), a dict of them by grouping factor, or None, "
+                f"not {self.covariance!r}."
+            )
+        if unknown := [name for name in given if name not in factors]:
+            raise ValueError(f"covariance= names {unknown[0]!r}, but the factors are {factors}.")
+        return {name: given.get(name) for name in factors}
 
 
 def _numbers(prior: bmb.Prior, name: str, size: int, signed: bool) -> dict[str, np.ndarray]:
@@ -82,8 +90,8 @@ def normal_prior(prior: Any, name: str, size: int) -> np.ndarray:
 def sd_priors(prior: Any, name: str, size: int) -> list[SdPrior]:
     """A prior on ``size`` standard deviations, as one prior for each."""
     plain = isinstance(prior, bmb.Prior) and prior.dist is None
-    if not plain or set(prior.args) not in SD_FAMILIES.get(prior.name, []):
-        taken = ", ".join(f"{f}({', '.join(sorted(args[0]))})" for f, args in SD_FAMILIES.items())
+    if not plain or tuple(sorted(prior.args)) not in FAMILIES.get(prior.name, {}):
+        taken = ", ".join(f"{f}({', '.join(next(iter(forms)))})" for f, forms in FAMILIES.items())
         refuse(f"the prior {prior} on {name!r}; a standard deviation takes {taken}")
     args = _numbers(prior, name, size, prior.name == "LogNormal")
     return [SdPrior(prior.name, {key: args[key][k] for key in sorted(args)}) for k in range(size)]

@@ -11,6 +11,8 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from chapter17.modelling import ids
 from chapter17.modelling.design import Design, require_column
+from chapter17.modelling.factors import Factor
+from chapter17.modelling.own_lines import own_weights
 
 LINE_POINTS = 25
 
@@ -34,6 +36,8 @@ class View:
         Each row's group, as text.
     design : Design or None
         None for a table with no model.
+    is_chosen : bool
+        False where ``group`` is merely the first of several factors.
     predictors, group_columns : list of str
         The columns that the terms use, in any model of the figure, and those that name a group.
     quantities : list of str
@@ -49,31 +53,57 @@ class View:
     predictors: list[str] = field(default_factory=list)
     group_columns: list[str] = field(default_factory=list)
     quantities: list[str] = field(default_factory=list)
+    is_chosen: bool = True
 
     @property
     def kind(self) -> str:
         """Which of the lecture's four models this is, such as "Varying slopes"."""
         assert self.design
-        if self.varying_names:
-            return "Varying intercepts" if self.varying_names == ["Intercept"] else "Varying slopes"
+        if self.design.factors:
+            is_level = all(term.is_intercept for term in self.design.varying_terms)
+            return "Varying intercepts" if is_level else "Varying slopes"
         if self.group and set(self.group_columns) <= set(self.design.predictors):
             return "No pooling"
         return "Complete pooling"
 
     @property
+    def factor(self) -> Factor:
+        """The chosen factor, in a model that has group terms."""
+        assert self.design
+        return self.design.factor(self.group)
+
+    @property
     def varying_names(self) -> list[str]:
         """The coefficients that vary between the groups."""
-        return self.design.varying_names if self.design else []
+        return self.factor.coefficients if self.design and self.design.factors else []
 
     def varying_columns(self, rows: pd.DataFrame | None = None) -> np.ndarray:
         """What those coefficients multiply, in these rows or in the data."""
         assert self.design
-        return (self.design.rows if rows is None else self.design.new_rows(rows)).varying
+        return self.design.encode(rows).varying[:, self.factor.membership.columns]
 
     def has_common_part(self, coefficient: str) -> bool:
         """Whether a varying coefficient is more than each group's departure from the others."""
         assert self.design
-        return bool(self.design.own_weights()[..., self.varying_names.index(coefficient)].any())
+        weights = own_weights(self.design, self.factor)[:, : len(self.design.common_names) + 1]
+        return bool(weights[..., self.varying_names.index(coefficient)].any())
+
+    @cached_property
+    def other_factors(self) -> list[Factor]:
+        """The model's factors apart from the chosen one."""
+        factors = self.design.factors.values() if self.design else []
+        return [factor for factor in factors if factor.name != self.group]
+
+    @cached_property
+    def averaged_over(self) -> list[str]:
+        """The factors that are no part of a group's own line: all but those that it lies in."""
+        return [f.name for f in self.other_factors if not self.factor.constant(f.membership.group)]
+
+    @property
+    def id_columns(self) -> list[str]:
+        """The columns that name a group of any factor."""
+        others = [name for factor in self.other_factors for name in factor.keys]
+        return list(dict.fromkeys(self.group_columns + others))
 
     @cached_property
     def group_level(self) -> list[str]:
@@ -109,6 +139,9 @@ class View:
         """The groups asked for, or else at most so many, from the lowest mean to the highest."""
         if self.group is None:
             raise ValueError('No model here has a group term. Name the column: group="...".')
+        if not self.is_chosen:
+            names = [self.group, *(factor.name for factor in self.other_factors)]
+            raise ValueError(f"The model has several factors. Give one of {names} as group=.")
         if asked is None:
             means = pd.Series(self.y).groupby(self.row_groups).mean()
             chosen = set(evenly(means.sort_values().index.to_numpy(), most))
@@ -146,7 +179,7 @@ class View:
         """
         members = [self.members[g] for g in groups] if groups else [np.arange(len(self.rows))]
         owner = np.repeat(np.arange(len(members)), [len(places) for places in members])
-        columns = [name for name in self.rows if name in self.predictors + self.group_columns]
+        columns = [name for name in self.rows if name in self.predictors + self.id_columns]
         table = self.rows[columns].iloc[np.concatenate(members)]
         categories = [name for name in self.predictors if name not in self.quantities]
 
@@ -208,7 +241,7 @@ def model_views(
 
     A model with no group term takes the column ``group``, or else the groups of another model.
     """
-    hierarchical = [design for design in designs if design.group]
+    hierarchical = [design for design in designs if design.factors]
     factors = [_factor(design, group) for design in hierarchical or designs]
     borrowed = next((factor for factor in factors if factor[0]), factors[0])
     predictors = list(dict.fromkeys(name for design in designs for name in design.predictors))
@@ -220,13 +253,14 @@ def model_views(
 
     views = []
     for design in designs:
-        name, columns, row_groups = _factor(design, group) if design.group else borrowed
+        name, columns, row_groups = _factor(design, group) if design.factors else borrowed
         wanted = {design.response: design.y} | ({name: row_groups} if name else {}) | every_column
         missing = {key: values for key, values in wanted.items() if key not in design.data}
         rows = design.data.assign(**missing)
         rows.attrs = design.table.attrs
         view = View(rows, design.response, x, name, row_groups, design)
         view.predictors, view.quantities, view.group_columns = predictors, quantities, columns
+        view.is_chosen = group is not None or all(len(d.factors) < 2 for d in designs)
         views.append(view)
 
     choices = [name for name in predictors if name != views[0].group]
@@ -251,19 +285,17 @@ def _is_quantity(values: pd.Series) -> bool:
 
 def _factor(design: Design, asked: str | None) -> tuple[str | None, list[str], pd.Categorical]:
     """The name of a model's grouping factor, its columns, and each row's group."""
-    if design.group:
-        if asked not in (None, design.group) and [asked] != design.group_columns:
-            raise ValueError(f"The model's groups are {design.group!r}, so leave out group=.")
-        return design.group, design.group_columns, pd.Categorical(design.row_groups, design.groups)
+    if design.factors:
+        factor = design.factor(asked or next(iter(design.factors)))
+        return factor.name, list(factor.keys), pd.Categorical(factor.row_groups, factor.groups)
     if asked is None and "Intercept" not in design.common_names:
         # With no common intercept, a category that stands alone gives each level its own.
         alone = [term for term in design.common_terms if len(term.columns) == 1]
         asked = next((name for term in alone for name in term.categories), None)
     if asked is None:
         return None, [], _as_text([""] * len(design.y))
-    require_column(design.table, asked)
-    ids.match(design.table[asked].drop_duplicates(), [])  # refuses a blank
-    return asked, [asked], _as_text(design.table[asked])
+    labels = design.row_groups(asked)
+    return asked, [asked], _as_text(design.table.get(asked, labels))
 
 
 def _as_text(values: pd.Series | list) -> pd.Categorical:

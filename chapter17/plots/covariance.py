@@ -67,15 +67,20 @@ def correlations(rhos: Sequence[float] = (-0.9, 0, 0.9)) -> Figure:
 
 
 def shrinkage(
-    fit: Draws, mark: Sequence | None = None, coefficients: Sequence[str] | None = None
+    fit: Draws,
+    mark: Sequence | None = None,
+    coefficients: Sequence[str] | None = None,
+    *,
+    group: str | None = None,
 ) -> Figure:
     """Draw an arrow for each group, from its own least-squares estimate to its posterior mean.
 
     Behind the arrows lie the ellipses that hold 50%, 80% and 95% of the population, by the
-    posterior mean of Sigma. Where group-level predictors move their centre, they are drawn at up to
-    four settings of those. The intercept is taken at the mean of the other predictors, where the
-    data are, and at the commonest categories. Coefficients that do not vary stay at their posterior
-    means. A group with too few rows for an estimate of its own has no arrow.
+    posterior mean of Sigma. Where group-level predictors, or the larger groups that these lie in,
+    move their centre, they are drawn at up to four settings of those. The intercept is taken at the
+    mean of the other predictors, where the data are, and at the commonest categories. Coefficients
+    that do not vary stay at their posterior means. A group with too few rows for an estimate of its
+    own has no arrow.
 
     Parameters
     ----------
@@ -86,6 +91,8 @@ def shrinkage(
     coefficients : list of str, optional
         One or two varying coefficients; by default the first two. With one, the groups stand in
         order of their estimates, and the ellipses become bands.
+    group : str, optional
+        The factor, if there are several.
 
     Returns
     -------
@@ -95,7 +102,7 @@ def shrinkage(
     --------
     >>> figure = ch.plots.shrinkage(fit, mark=[1, 10])
     """
-    (model,) = named_fits(fit)
+    (model,) = named_fits(fit, group=group)
     view = model.view
     if not view.varying_names:
         raise ValueError("This model has no group term, so nothing shrinks.")
@@ -103,7 +110,8 @@ def shrinkage(
     labels = [coefficient_label(view, name) for name in names]
     if len(names) not in (1, 2) or len(set(names)) < len(names):
         raise ValueError(f"Name one or two different coefficients, not {names}.")
-    marked = [] if mark is None else view.pick(mark, len(view.groups))
+    everyone = view.pick(None, len(view.groups))
+    marked = [] if mark is None else view.pick(mark, len(everyone))
     means = {q: view.rows[q].mean() for q in view.quantities if q not in view.group_level}
     values = view.shared_values(means)
     if "Intercept" in names:
@@ -125,7 +133,7 @@ def shrinkage(
         labels[0] += f"\n(no-pooling estimates out of view: {out_of_view.sum()})"
     look: dict = {"fontsize": 9, "zorder": 6, "path_effects": canvas.HALO}
     for label in marked:
-        j = view.groups.index(label)
+        j = everyone.index(label)
         has_start = not out_of_view[j] and np.isfinite(unpooled[j]).all()
         name = canvas.text(view.group_name(label), 30)
         point = unpooled[j] if has_start else pooled[j]
@@ -139,21 +147,26 @@ def _estimates(model: NamedFit, at: dict[str, object], names: list[str]) -> tupl
     The intercept is moved to where the predictors have the values ``at``.
     """
     view, draws = model.view, model.thinned(len(model.view.rows))
-    pooled = flat(draws.coefficients()).mean(axis=0)
-    centres = pooled - draws._parameters.effects.mean(axis=0)
-    covariance = flat(draws.covariance()).mean(axis=0)
+    pooled = flat(draws.coefficients(view.group)).mean(axis=0)
+    centres = pooled - flat(draws.effects(view.group)).mean(axis=0)
+    covariance = flat(draws.covariance(view.group)).mean(axis=0)
     columns = view.varying_columns().copy()
     if view.varying_names[0] == "Intercept":
         rows = view.typical_rows(view.groups).assign(**at)
-        pooled[:, 0] = flat(draws.expected(rows)).mean(axis=0)
-        centres[:, 0] = flat(draws.expected(rows, population=True)).mean(axis=0)
+        pooled[:, 0] = flat(draws.expected(rows, view.averaged_over)).mean(axis=0)
+        centres[:, 0] = flat(draws.expected(rows, [view.factor.name, *view.averaged_over])).mean(
+            axis=0
+        )
         move = np.eye(len(covariance))
         move[0] = view.varying_columns(rows).mean(axis=0)
         columns[:, 1:] -= move[0, 1:]
         covariance = move @ covariance @ move.T
 
     # Least squares on a group's residuals gives the step back from its pooled estimate.
-    residuals, scale = view.y - model.fitted(), np.abs(columns).max(axis=0)
+    # The effects of smaller groups inside it stay in, or they would have explained that step.
+    inside = [f.name for f in view.other_factors if f.constant(view.factor.membership.group)]
+    residuals = view.y - flat(draws.expected(population=inside)).mean(axis=0)
+    scale = np.abs(columns).max(axis=0)
     unpooled = np.full_like(pooled, np.nan)
     for j, label in enumerate(view.groups):
         own = view.members[label]
@@ -168,7 +181,12 @@ def _settings(view: View, centres: np.ndarray, covariance: np.ndarray) -> dict[s
     """A few settings of the group-level predictors with their centres, lowest to highest."""
     if np.all(np.ptp(centres, axis=0) < 1e-3 * np.sqrt(np.diag(covariance))):
         return {"": centres[0]}
-    rows = view.typical_rows(view.groups)[view.group_level].astype(object)
+    larger = [
+        name for f in view.other_factors if f.name not in view.averaged_over for name in f.keys
+    ]
+    rows = view.typical_rows(view.groups)[list(dict.fromkeys(view.group_level + larger))].astype(
+        object
+    )
     distinct = rows.iloc[np.argsort(centres[:, 0])].drop_duplicates().index
     return {canvas.settings(rows.loc[j]): centres[j] for j in evenly(distinct, len(SPARE))}
 

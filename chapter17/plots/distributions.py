@@ -88,7 +88,7 @@ def predictions(
     models, rows = named_fits(fits, overlaid=True), pd.DataFrame(rows)
     view = shared_view(models)
     if labels is None:
-        used = [name for name in rows if name in view.predictors + view.group_columns]
+        used = [name for name in rows if name in view.predictors + view.id_columns]
         differing = [name for name in used if rows[name].nunique() > 1] or used
         labels = [canvas.settings(row[differing]) for _, row in rows.astype(object).iterrows()]
     if len(labels) != len(rows):

@@ -28,8 +28,8 @@ class NamedFit:
         return self.draws.thin(int(np.clip(3_000_000 // rows, 200, 2000)))
 
     def expected(self, rows: pd.DataFrame, population: bool = False) -> np.ndarray:
-        """So many draws of the mean response, indexed (draw, row)."""
-        return flat(self.thinned(len(rows)).expected(rows, population=population))
+        """So many draws of the chosen factor's lines, or of the global one, as (draw, row)."""
+        return flat(self.thinned(len(rows)).expected(rows, population or self.view.averaged_over))
 
     def fitted(self) -> np.ndarray:
         """The posterior mean of each row of the data."""
@@ -48,7 +48,9 @@ class NamedFit:
     def drawn_lines(self, groups: Sequence[str] | None, count: int) -> np.ndarray:
         """The same for each of ``count`` draws."""
         rows = self.view.line_rows(groups)
-        heights = flat(self.draws.thin(count).expected(rows, population=groups is None))
+        heights = flat(
+            self.draws.thin(count).expected(rows, groups is None or self.view.averaged_over)
+        )
         return self._paths(rows, heights, len(heights) * (len(groups) if groups else 1))
 
     def _paths(self, rows: pd.DataFrame, heights: np.ndarray, count: int) -> np.ndarray:

@@ -56,7 +56,7 @@ def group_intervals(
     shown = view.pick(groups, MAX_INTERVALS)
     if coefficient:
         label = coefficient_label(view, coefficient)
-        coefficients = model.thinned(len(view.groups)).coefficients()
+        coefficients = model.thinned(len(view.groups)).coefficients(view.group)
         draws = flat(coefficients.sel(coefficient=coefficient, group=shown))
     else:
         values = view.shared_values(at or {})

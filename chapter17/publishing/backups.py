@@ -4,7 +4,7 @@ import shutil
 from datetime import datetime
 from pathlib import Path
 
-from chapter17.publishing.files import write_atomically
+from chapter17.reading.files import write_atomically
 
 
 def back_up(path: Path) -> None:

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from chapter17.publishing.files import write_atomically
 from chapter17.publishing.fingerprints import files_under
 from chapter17.publishing.pairs import Pair
 from chapter17.reading.datasets import bundled
+from chapter17.reading.files import write_atomically
 
 
 def copy_course(target: Path, solutions: bool = False) -> None:

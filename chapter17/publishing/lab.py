@@ -14,8 +14,8 @@ from tornado.web import HTTPError
 
 from chapter17.publishing import pairs, percent
 from chapter17.publishing.backups import back_up
-from chapter17.publishing.files import write_atomically
 from chapter17.publishing.pairs import Pair
+from chapter17.reading.files import write_atomically
 
 
 def start(course: Path, options: Sequence[str] = ()) -> None:

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from chapter17.publishing.backups import back_up
-from chapter17.publishing.files import write_atomically
 from chapter17.publishing.fingerprints import of_file
+from chapter17.reading.files import write_atomically
 
 
 class OutputFolder:

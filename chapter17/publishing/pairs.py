@@ -20,9 +20,9 @@ from nbformat.v4 import new_notebook
 
 from chapter17.publishing import percent
 from chapter17.publishing.backups import back_up
-from chapter17.publishing.files import write_atomically
 from chapter17.publishing.fingerprints import digest
 from chapter17.publishing.percent import cell_hashes
+from chapter17.reading.files import write_atomically
 
 _KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 _METADATA = {

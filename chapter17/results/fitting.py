@@ -1,24 +1,20 @@
 """From a Bambi model to draws: of the posterior (`fit`) or of the prior (`prior_predictive`)."""
 
-from dataclasses import replace
-
 import bambi as bmb
 import numpy as np
 from joblib import cpu_count
 
 from chapter17.engine.convergence import warn
-from chapter17.engine.parameters import Parameters
 from chapter17.engine.progress import Progress
-from chapter17.engine.regression import uncentre
-from chapter17.engine.runs import run
-from chapter17.engine.sampling import Settings
-from chapter17.engine.theta import draw_from_prior
+from chapter17.engine.regression import Regression
+from chapter17.engine.sampling import Settings, sample
 from chapter17.engine.threads import one_thread
 from chapter17.modelling.building import check_model
 from chapter17.modelling.design import Design
 from chapter17.modelling.limits import check_count, check_size
-from chapter17.modelling.priors import Decov, Priors
+from chapter17.modelling.priors import Priors
 from chapter17.modelling.scope import check_scope
+from chapter17.modelling.user_priors import Choices, Covariance
 from chapter17.results.draws import Draws
 from chapter17.results.posterior import Fit
 
@@ -26,7 +22,7 @@ from chapter17.results.posterior import Fit
 @one_thread
 def fit(
     model: bmb.Model,
-    covariance: Decov | None = None,
+    covariance: Covariance = None,
     draws: int = 1000,
     seed: int | None = None,
     *,
@@ -35,7 +31,7 @@ def fit(
     target_accept: float | None = None,
     cores: int | None = None,
 ) -> Fit:
-    """Simulate the posterior of a Normal model with at most one grouping factor.
+    """Simulate the posterior of a Normal model with any group terms.
 
     NUTS samples sigma_y and Sigma with the coefficients integrated out. The coefficients are then
     drawn exactly. A `ConvergenceWarning` says what to do if the chains cannot be trusted.
@@ -44,60 +40,78 @@ def fit(
     ----------
     model : bmb.Model
         Priors that you set are used or refused by name. The others get weak defaults.
-    covariance : Decov, optional
-        rstanarm's prior for Sigma. The default does not depend on units or origins.
+    covariance : Decov or dict of Decov, optional
+        rstanarm's prior for Sigma: for every group term, or for those of the factors named.
+        The default does not depend on units or origins.
     draws, chains, tune : int
         Each chain tunes for ``tune`` steps and then keeps ``draws`` draws.
     seed : int, optional
         Fixes the draws and all that follows from them, on any number of cores.
     target_accept : float, optional
-        Closer to 1 gives smaller steps, and fewer divergences. The default is 0.9, or 0.98 for a
-        model with correlations.
+        Closer to 1 gives smaller steps, and fewer divergences. The default is from 0.8 to 0.99, by
+        the shape of the posterior.
     cores : int, optional
-        How many chains run at once. The default is all cores from 1,000 group effects on, and
-        one below that, where more would be no faster.
+        How many chains run at once. The default is all cores.
+
+    Returns
+    -------
+    Fit
 
     Examples
     --------
-    >>> model = bmb.Model("net ~ age + (age | runner)", ch.load("running"))  # doctest: +SKIP
-    >>> ch.fit(model, seed=1).summary()  # doctest: +SKIP
+    >>> model = ch.model("pitch ~ attitude + (1 | subject) + (1 | scenario)", ch.load("voices"))
+    >>> list(ch.fit(model, seed=1).summary().index)
+    ['beta_0', 'beta_1', 'sigma_y', 'sigma_0[subject]', 'sigma_0[scenario]']
     """
     design, priors = _prepare(model, covariance, draws, chains)
-    if target_accept is None:
-        target_accept = 0.98 if len(design.varying_names) > 1 else 0.9
-    if cores is None:
-        cores = cpu_count() if len(design.groups) * len(design.varying_names) >= 1000 else 1
-    settings = Settings(draws, chains, tune, target_accept, cores)
-    rng = np.random.default_rng(seed)
+    settings = Settings(draws, chains, tune, target_accept, cpu_count() if cores is None else cores)
+    regression, rng = Regression(design.rows, design.y, priors), np.random.default_rng(seed)
     with Progress("Sampling") as progress:
-        result = run(design.rows, design.y, priors, len(design.groups), settings, rng, progress)
-    warn(result.problems)
-    parameters, later = result.parameters(rng), int(rng.integers(2**63))
-    return Fit(model, design, priors, parameters, chains, later, "posterior", result, settings)
+        run = sample(regression, settings, rng, progress)
+    if run.problems:
+        warn(run.problems)
+    return Fit(
+        model=model,
+        design=design,
+        _priors=priors,
+        _parameters=regression.draw(run.sigma, run.loadings, rng),
+        _chains=chains,
+        _seed=int(rng.integers(2**63)),
+        _kind="posterior",
+        _statistics=run.statistics,
+        _settings=settings,
+    )
 
 
 @one_thread
 def prior_predictive(
-    model: bmb.Model, covariance: Decov | None = None, draws: int = 1000, seed: int | None = None
+    model: bmb.Model, covariance: Covariance = None, draws: int = 1000, seed: int | None = None
 ) -> Draws:
     """Draw every parameter from the priors that `fit` would use.
 
+    Parameters
+    ----------
+    model, covariance, seed
+        As in `fit`.
+    draws : int
+        How many independent draws.
+
+    Returns
+    -------
+    Draws
+        Its ``predict`` simulates data sets from the priors.
+
     Examples
     --------
-    >>> ch.prior_predictive(model, seed=1).predict()  # simulated data sets  # doctest: +SKIP
+    >>> ch.prior_predictive(fit.model, draws=5, seed=1).predict().shape
+    (1, 5, 185)
     """
     design, priors = _prepare(model, covariance, draws, chains=1)
-    rng = np.random.default_rng(seed)
-    sigma, root = draw_from_prior(priors, draws, rng)
-    beta = priors.mean + rng.standard_normal((draws, len(priors.mean))) @ priors.root.T
-    root = sigma[:, None, None] * (priors.basis @ root)
-    parameters = Parameters(sigma, root, uncentre(beta, priors), np.empty(draws))
-    parameters = replace(parameters, effects=parameters.new_effects(len(design.groups), rng))
-    return Draws(model, design, priors, parameters, 1, int(rng.integers(2**63)), "prior")
+    return Draws.from_prior(model, design, priors, draws, np.random.default_rng(seed))
 
 
 def _prepare(
-    model: bmb.Model, covariance: Decov | None, draws: int, chains: int
+    model: bmb.Model, covariance: Covariance, draws: int, chains: int
 ) -> tuple[Design, Priors]:
     if not isinstance(model, bmb.Model):
         raise TypeError(f"Expected a model from bmb.Model or ch.model, not {type(model).__name__}.")
@@ -106,6 +120,6 @@ def _prepare(
     check_model(model)
     check_scope(model)
     design = Design(model)
-    sizes = len(design.groups), len(design.common_names), len(design.varying_names)
-    check_size(len(design.y), *sizes, draws * chains)
-    return design, Priors(model, design, covariance)
+    factors = [(factor.groups, factor.q) for factor in design.rows.factors]
+    check_size(len(design.y), len(design.common_names), factors, draws * chains)
+    return design, Priors(design, Choices.of(model, covariance))

@@ -1,164 +1,257 @@
-"""A fitted model, and the ways to judge it."""
+"""A fitted model, and the ways to judge it and to keep it."""
 
+from collections.abc import Mapping
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 from arviz_stats.utils import ELPDDataLOO
+from numpy.typing import ArrayLike
+from scipy import linalg
 
-from chapter17.engine.convergence import diagnose, warn
-from chapter17.engine.held_out import HeldOut
-from chapter17.engine.progress import Progress
-from chapter17.engine.runs import Run, run
+from chapter17.engine.convergence import diagnose
+from chapter17.engine.regression import Regression
 from chapter17.engine.sampling import Settings
 from chapter17.engine.threads import one_thread
-from chapter17.modelling import ids
-from chapter17.modelling.design import require_column
 from chapter17.modelling.limits import check_count
+from chapter17.results import saving
 from chapter17.results.draws import Draws
-from chapter17.results.scores import leave_one_out, prediction_scores
+from chapter17.results.for_arviz import further_groups
+from chapter17.results.leaving_out import LeavingOut, groups_to_leave_out
+from chapter17.results.scores import prediction_scores
 
-REFIT_DRAWS = 1000  # a chain, where that is enough: a refit only has to give a mean
 
-
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Fit(Draws):
-    """Posterior draws, from `fit`. It has all that `Draws` has."""
+    """Posterior draws, from `fit` or `read_fit`. It has all that `Draws` has."""
 
-    _run: Run
+    _statistics: dict[str, np.ndarray]
     _settings: Settings
 
-    @cached_property
-    def idata(self) -> xr.DataTree:
-        """The draws under Bambi's names, for ArviZ and for ``model.predict``."""
-        return super().idata.assign(sample_stats=xr.DataTree(self._run.statistics.copy(deep=True)))
-
     def diagnostics(self) -> pd.Series:
-        """Divergences, and the largest R-hat and smallest bulk ESS over all parameters."""
-        arrays = [variable.values for variable in self._dataset().values()]
-        return diagnose(arrays, self._run.statistics.diverging.values)
+        """Check the chains.
+
+        Returns
+        -------
+        pandas.Series
+            The number of divergences, and the largest R-hat and smallest bulk ESS of any parameter.
+
+        Examples
+        --------
+        >>> list(fit.diagnostics().index)
+        ['divergences', 'max_r_hat', 'min_ess_bulk']
+        """
+        arrays = [variable.values for variable in self._groups()["posterior"].values()]
+        return pd.Series(diagnose(arrays, self._statistics["diverging"])._asdict())
 
     @one_thread
     def prediction_summary(self) -> pd.Series:
-        """How close the predictions are to the rows that the model was fitted on.
+        """Say how close the predictions are to the rows that the model was fitted on.
 
-        ``mae`` is the median distance from the predictive mean, and ``mae_scaled`` the same in
-        predictive sds. ``within_50`` and ``within_95`` are the shares of rows inside their
-        equal-tailed intervals.
+        Returns
+        -------
+        pandas.Series
+            ``mae`` is the median distance from the predictive mean, and ``mae_scaled`` the same in
+            predictive sds. ``within_50`` and ``within_95`` are the shares of rows inside their
+            equal-tailed intervals.
+
+        Examples
+        --------
+        >>> bool(fit.prediction_summary()["within_95"] > 0.9)
+        True
         """
         return prediction_scores(self._parameters, self.design.rows, self.design.y)
 
     @one_thread
     def cross_validate(self, k: int = 10, group: str | None = None, seed: int = 0) -> pd.Series:
-        """`prediction_summary` on held-out whole groups, averaged over ``k`` folds.
+        """Give `prediction_summary` for whole groups that a fit has not seen.
 
-        ``group`` names the column for a model with no group term. ``seed`` deals the groups into
-        folds, so that models of the same rows meet the same folds.
-        """
-        check_count("k", k, least=2)
-        unit, labels = self._units(group)
-        if k > len(labels):
-            raise ValueError(f"k={k} folds need as many groups, and there are {len(labels)}.")
-        fold = (np.random.default_rng(seed).permutation(len(labels)) % k)[unit]
-        rows, y, scores = self.design.rows, self.design.y, []
-        with Progress("Cross-validating", k) as progress:
-            for held in (fold == number for number in range(k)):
-                refit, rng = self._refit(~held, progress)
-                # A group with no rows left draws its effects from N(0, Sigma), as a new one does.
-                scores.append(prediction_scores(refit.parameters(rng), rows[held], y[held]))
-        return pd.DataFrame(scores).mean()
+        Parameters
+        ----------
+        k : int
+            The number of folds. Each takes one more fit.
+        group : str, optional
+            As in `loo`.
+        seed : int
+            It deals the groups into folds, so models of the same rows meet the same folds.
 
-    def loo(self, by: str = "row", group: str | None = None) -> ELPDDataLOO:
-        """The ELPD for a new row of a known group (``by="row"``), or for a new group.
-
-        A unit whose Pareto k is too high is refitted exactly; ``influence_pareto_k`` keeps its k.
-        ``group`` names the column for a model with no group term.
+        Returns
+        -------
+        pandas.Series
+            The mean over the folds.
 
         Examples
         --------
-        >>> fit.loo(by="group").influence_pareto_k.idxmax()  # doctest: +SKIP
+        >>> bool(fit.cross_validate(k=2)["mae"] > fit.prediction_summary()["mae"])
+        True
+        """
+        check_count("k", k, least=2)
+        unit, labels = groups_to_leave_out(self.design, group)
+        if k > len(labels):
+            raise ValueError(f"k={k} folds need as many groups, and there are {len(labels)}.")
+        fold = np.random.default_rng(seed).permutation(len(labels)) % k
+        return self._leaving_out.cross_validate(fold[unit])
+
+    @one_thread
+    def loo(self, by: str = "row", group: str | None = None) -> ELPDDataLOO:
+        """Estimate the expected log predictive density (ELPD) by leaving out one unit at a time.
+
+        Parameters
+        ----------
+        by : {"row", "group"}
+            Score a new row of known groups, or a whole new group.
+        group : str, optional
+            A factor or any other column. It may be left out while the model has one factor. Groups
+            that lie inside the one left out go with it, and groups that cross it stay known.
+
+        Returns
+        -------
+        arviz.ELPDData
+            A unit whose weights fail is refitted. Its ``pareto_k`` is then 0, and
+            ``influence_pareto_k`` keeps the value.
+
+        Examples
+        --------
+        >>> fit.loo(by="group").elpd_i.idxmin().item()
+        '17'
         """
         if by not in ("row", "group"):
             raise ValueError(f"by must be 'row' or 'group', not {by!r}.")
-        key = by, group if by == "group" and group != self.design.group else None
+        unit = labels = np.arange(len(self.design.y))
+        if by == "group":
+            unit, labels = groups_to_leave_out(self.design, group)
+        key = by, unit.tobytes(), tuple(labels)
         if key not in self._loos:
-            self._loos[key] = self._leave_one_out(*key)
+            self._loos[key] = self._leaving_out.loo(unit, labels, by)
         return deepcopy(self._loos[key])
 
-    def coefficients_given(self, sigma_y: float, covariance: np.ndarray) -> pd.DataFrame:
-        """Each group's mean coefficients if sigma_y and Sigma were known to have these values."""
-        self._need_groups()
-        names = self.design.varying_names
-        covariance = np.atleast_2d(np.asarray(covariance, dtype=float))
-        if covariance.shape != (len(names), len(names)) or not 0 < sigma_y < np.inf:
-            raise ValueError(f"Give a positive sigma_y and the covariance matrix of {names}.")
-        inverse = np.linalg.inv(self._run.regression.basis)
-        variances, axes = np.linalg.eigh(inverse @ covariance @ inverse.T)
-        if not variances[0] >= -1e-8 * variances[-1]:
-            raise ValueError("The covariance matrix gives some combination a negative variance.")
-        root = axes * np.sqrt(np.maximum(variances, 0)) / sigma_y
-        given = replace(self._run, sigma=np.array([float(sigma_y)]), root=root[None])
-        means = self._own_coefficients(given.parameters(None))[0]
-        return pd.DataFrame(means, pd.Index(self.design.groups, name="group"), names)
+    @one_thread
+    def coefficients_given(
+        self,
+        sigma_y: float,
+        covariance: ArrayLike | Mapping[str, ArrayLike],
+        group: str | None = None,
+    ) -> pd.DataFrame:
+        """Give the mean of `coefficients` if sigma_y and Sigma were known.
 
-    @cached_property
-    def _loos(self) -> dict[tuple[str, str | None], ELPDDataLOO]:
-        return {}
+        Parameters
+        ----------
+        sigma_y : float
+        covariance : array or dict of arrays
+            Sigma. With several factors, each one's under its name.
+        group : str, optional
+            The factor to report, if there are several.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each group.
+
+        Examples
+        --------
+        >>> fit.coefficients_given(5, np.zeros((2, 2))).round(6).nunique().tolist()
+        [1, 1]
+        """
+        factor, regression = self.design.factor(group), self._leaving_out.regression
+        given = covariance if isinstance(covariance, Mapping) else {factor.name: covariance}
+        blocks = []
+        for name, each in self.design.factors.items():
+            matrix = np.atleast_2d(np.asarray(given.get(name, []), dtype=float))
+            if matrix.shape != (each.membership.q,) * 2 or not 0 < sigma_y < np.inf:
+                raise ValueError(
+                    f"Give a positive sigma_y and, for {name!r}, the covariance matrix of "
+                    f"{each.coefficients}."
+                )
+            # In the sampler's coordinates, where no far origin hides a small variance.
+            to_user = regression.to_user[each.membership.columns, each.membership.columns]
+            variances, axes = np.linalg.eigh(
+                np.linalg.solve(to_user, np.linalg.solve(to_user, matrix).T)
+            )
+            if not variances[0] >= -1e-8 * variances[-1]:
+                raise ValueError(
+                    "The covariance matrix gives some combination a negative variance."
+                )
+            blocks.append(to_user @ axes * np.sqrt(np.maximum(variances, 0)))
+        means = regression.draw(np.array([float(sigma_y)]), linalg.block_diag(*blocks)[None], None)
+        own = self._own_coefficients(means, factor)[0]
+        return pd.DataFrame(own, pd.Index(factor.groups, name="group"), factor.coefficients)
 
     @one_thread
-    def _leave_one_out(self, by: str, group: str | None) -> ELPDDataLOO:
-        numbers = np.arange(len(self.design.y))
-        unit, labels = self._units(group) if by == "group" else (numbers, numbers)
-        members = np.split(np.argsort(unit, stable=True), np.cumsum(np.bincount(unit))[:-1])
-        held_out = HeldOut(self._run.regression, self.design.rows, self.design.y)
+    def to_arviz(self) -> xr.DataTree:
+        """Gather all that ArviZ can use.
 
-        def densities(units: np.ndarray, theta: Run = self._run) -> tuple[np.ndarray, np.ndarray]:
-            root = np.linalg.solve(self._run.regression.frame, theta.regression.frame) @ theta.root
-            if by == "row":
-                return held_out.rows(theta.sigma, root, units)
-            return held_out.groups(theta.sigma, root, [members[number] for number in units])
+        Returns
+        -------
+        xarray.DataTree
+            The groups of `idata`, and ``prior``, ``prior_predictive``, ``posterior_predictive``,
+            ``log_likelihood`` and ``log_prior``, under the priors that this fit used.
 
-        def refit(units: np.ndarray) -> list[np.ndarray]:
-            with Progress("Refitting", len(units)) as progress:
-                return [
-                    densities(one, self._refit(unit != one, progress)[0])[0].ravel()
-                    for one in units[:, None]
-                ]
+        Examples
+        --------
+        >>> fit.to_arviz()["log_likelihood"]["net"].dims
+        ('chain', 'draw', '__obs__')
+        """
+        return xr.DataTree.from_dict(self._groups() | further_groups(self))
 
-        return leave_one_out(densities, refit, labels, by, len(self._parameters))
+    def save(self, path: str | Path) -> None:
+        """Write the fit to a netCDF file, for `read_fit`.
 
-    def _refit(self, kept: np.ndarray, progress: Progress) -> tuple[Run, np.random.Generator]:
-        design, rng = self.design, np.random.default_rng([self._seed, *np.flatnonzero(~kept)])
-        settings = replace(self._settings, draws=min(self._settings.draws, REFIT_DRAWS))
-        data = design.rows[kept], design.y[kept], self._priors, len(design.groups)
-        refit = run(*data, settings, rng, progress)
-        if refit.problems and settings != self._settings:
-            progress.runs += 1
-            refit = run(*data, self._settings, rng, progress)
-        warn(refit.problems and f"In a refit without some of the rows: {refit.problems}")
-        return refit, rng
+        The file holds the rows in use with every column of their table.
 
-    def _units(self, group: str | None) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's group, numbered in order of appearance, and the groups' labels."""
-        design, name = self.design, group or self.design.group
-        if name is None:
-            raise ValueError("The model has no group term. Say which column to use: group='name'.")
-        if design.group not in (None, name):
-            raise ValueError(f"The model's groups are {design.group!r}, so leave out group=.")
-        if design.is_category(name):
-            raise ValueError(
-                f"The model gives each {name} its own coefficients and says nothing about other "
-                f"ones, so it cannot predict a new {name}."
-            )
-        labels = design.row_groups
-        if design.group is None:
-            require_column(design.table, name)
-            column = design.table[name]
-            labels = np.array([str(value) for value in ids.match(column, column.unique())], object)
-        unit, labels = pd.factorize(labels)
-        if len(labels) < 2:
-            raise ValueError(f"{name!r} has only one group, so none can be left out.")
-        return unit, labels
+        Parameters
+        ----------
+        path : str or pathlib.Path
+            A netCDF file that is there is replaced, in one step.
+
+        Examples
+        --------
+        >>> fit.save("fit.nc")
+        >>> ch.read_fit("fit.nc").summary().equals(fit.summary())
+        True
+        """
+        saving.write(self, self._settings, Path(path).expanduser())
+
+    def _groups(self) -> dict[str, xr.Dataset]:
+        record = {name: (("chain", "draw"), v.copy()) for name, v in self._statistics.items()}
+        coords = {"chain": np.arange(self._chains), "draw": np.arange(self._settings.draws)}
+        return super()._groups() | {"sample_stats": xr.Dataset(record, coords)}
+
+    @cached_property
+    def _leaving_out(self) -> LeavingOut:
+        regression = Regression(self.design.rows, self.design.y, self._priors)
+        return LeavingOut(regression, self._parameters, self._settings, self._seed)
+
+    @cached_property
+    def _loos(self) -> dict[tuple, ELPDDataLOO]:
+        return {}
+
+
+@one_thread
+def read_fit(path: str | Path) -> Fit:
+    """Read a fit that `Fit.save` wrote. Nothing is sampled, and no code in the file is run.
+
+    Parameters
+    ----------
+    path : str or pathlib.Path
+
+    Returns
+    -------
+    Fit
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, is not a saved fit, or has a formula that calls anything but the
+        documented transformations.
+
+    Examples
+    --------
+    >>> fit.save("fit.nc")
+    >>> ch.read_fit("fit.nc")
+    <4 x 1,000 posterior draws of net ~ age + (age | runner)>
+    """
+    return Fit(**saving.read(Path(path).expanduser()))

@@ -145,8 +145,9 @@ def test_dates_are_categories_only_on_request(table, kind):
         model(INTERCEPTS, table)
     for text in ("y ~ C(x)", "y ~ (1 | x)"):
         design = Design(model(text, table))
-        np.testing.assert_array_equal(design.new_rows(table[7:9]).common, design.rows.common[7:9])
-        np.testing.assert_array_equal(design.new_rows(table[7:9]).group, design.rows.group[7:9])
+        rows, _ = design.new_rows(table[7:9])
+        np.testing.assert_array_equal(rows.common, design.rows.common[7:9])
+        assert [list(factor.group) for factor in rows.factors] == [[0, 1]] * len(design.factors)
 
 
 def test_the_first_declared_level_is_the_baseline(table):
@@ -164,10 +165,9 @@ def test_only_the_combinations_that_occur_are_groups():
     pupil = np.arange(660) // 3
     table = pd.DataFrame({"y": np.sin(np.arange(660)), "school": pupil // 2, "pupil": pupil})
     design = Design(model("y ~ (1 | school:pupil)", table))
-    assert design.group == "school:pupil"
-    assert design.levels == [f"{k // 2}:{k}" for k in range(220)]
-    new = design.new_rows(pd.DataFrame({"school": [5, 5], "pupil": [11, 12]}))
-    assert list(new.group) == [11, 220]
+    assert design.factor("school:pupil").levels == [f"{k // 2}:{k}" for k in range(220)]
+    new, _ = design.new_rows(pd.DataFrame({"school": [5, 5], "pupil": [11, 12]}))
+    assert list(new.factors[0].group) == [11, 220]
 
 
 @pytest.mark.parametrize(

@@ -34,26 +34,36 @@ def table(running):
 def test_a_row_alone_is_encoded_as_it_was_in_the_fit(table, term):
     design = Design(ch.model(f"net ~ {term} + ({term.split(' + ')[0]} | runner)", table))
     for row in (0, 1, 7, 100):
-        alone = design.new_rows(table.iloc[[row]])
+        alone = design.encode(table.iloc[[row]])
         np.testing.assert_allclose(alone.common[0], design.rows.common[row], atol=1e-12)
         np.testing.assert_allclose(alone.varying[0], design.rows.varying[row], atol=1e-12)
 
 
 def test_a_summary_in_a_term_keeps_its_fitted_value_beyond_the_data(running):
     design = Design(bmb.Model("net ~ I(age - np.min(age))", running))
-    assert design.new_rows(pd.DataFrame({"age": [20, 90]})).common[:, 1].tolist() == [-30, 40]
+    assert design.encode(pd.DataFrame({"age": [20, 90]})).common[:, 1].tolist() == [-30, 40]
 
 
 @pytest.mark.parametrize("term", ["np.cumsum(age)", "np.argsort(z)", "np.roll(age, 1)"])
 def test_a_term_that_needs_the_other_rows_is_fitted_but_not_predicted(table, term):
     design = Design(ch.model(f"net ~ {term}", table))
     with pytest.raises(ValueError, match=r"depends on the other rows.*center"):
-        design.new_rows(table[:2])
+        design.encode(table[:2])
 
 
 def test_the_users_own_function_is_used(running):
     model = bmb.Model("net ~ older(age, by)", running, extra_namespace={"older": np.add, "by": 3})
-    assert Design(model).new_rows(pd.DataFrame({"age": [60]})).common[0, 1] == 63
+    assert Design(model).encode(pd.DataFrame({"age": [60]})).common[0, 1] == 63
+
+
+def test_a_variable_of_the_users_is_read_once(running):
+    origin = np.array(55)
+    model = bmb.Model("net ~ I(age - origin)", running)
+    design = Design(model)
+    origin += 5
+    assert design.encode(pd.DataFrame({"age": [60]})).common[0, 1] == 5
+    with pytest.raises(ValueError, match=r"\['origin'\] was changed"):
+        Design(model)
 
 
 @pytest.mark.parametrize("build", [ch.model, bmb.Model])
@@ -75,7 +85,7 @@ def test_integers_give_the_columns_that_floats_give(build, formula, dtype, scale
     whole = floats.astype({"a": dtype, "b": dtype})
     ours, expected = Design(build(formula, whole)), Design(build(formula, floats))
     np.testing.assert_array_equal(ours.y, expected.y)
-    for rows in (ours.rows, ours.new_rows(whole)):
+    for rows in (ours.rows, ours.encode(whole)):
         np.testing.assert_array_equal(rows.common, expected.rows.common)
         np.testing.assert_array_equal(rows.varying, expected.rows.varying)
 
@@ -103,7 +113,7 @@ def test_later_changes_to_the_table_or_to_idata_change_nothing(running):
 
     table = running.copy()
     fit, untouched = (ch.fit(bmb.Model("net ~ age", t), seed=1) for t in (table, running))
-    table.sort_values("net", inplace=True)
+    table.iloc[:] = table.iloc[::-1].to_numpy()
     table.loc[:, "age"] = 0
     for group in fit.idata.children.values():
         for variable in group.data_vars.values():

@@ -41,8 +41,9 @@ def assert_inside(figure):
 @pytest.mark.parametrize(("formula", "groups"), MODELS)
 def test_every_plot_draws_the_model(formula, groups):
     fit = fitted(formula, groups)
-    design, group = fit.design, None if fit.design.group else "g"
-    count = len(design.groups) or groups
+    design, group = fit.design, None if fit.design.factors else "g"
+    labels = design.factor().groups if design.factors else []
+    count = len(labels) or groups
     figures = {
         "panels": plots.panels(fit, group=group, population=True),
         "lines": plots.lines(fit, n=20),
@@ -64,8 +65,8 @@ def test_every_plot_draws_the_model(formula, groups):
     assert len(paths(first["check"], "draws")) == 7
     assert np.allclose(points(first["residuals"], "data").sum(axis=1), design.y)
     assert len(parts(first["predictions"], "density")) == 2
-    if design.group:
-        figures["shrinkage"] = plots.shrinkage(fit, mark=design.groups[:2])
+    if design.factors:
+        figures["shrinkage"] = plots.shrinkage(fit, mark=labels[:2])
         assert len(points(figures["shrinkage"].axes[0], "pooled")) == count
     for figure in figures.values():
         assert_inside(figure)

@@ -177,7 +177,7 @@ def test_one_patients_line_does_not_pass_for_another_kind_of_groups():
     fits = {"a": fitted(BY_ARM), "b": fitted("y ~ day + (1 | bed)")}
     with pytest.raises(ValueError, match="different groups"):
         plots.panels(fits)
-    with pytest.raises(ValueError, match="groups are 'patient'"):
+    with pytest.raises(ValueError, match=r"no factor.*\['patient'\]"):
         plots.panels(fits["a"], group="bed")
     assert len(plots.lines(fits, n=2).axes) == 2
 
@@ -186,7 +186,7 @@ def test_later_changes_to_the_table_change_no_figure():
     table = TRIAL.copy()
     table.attrs["labels"] = {"y": "Score"}
     prior = ch.prior_predictive(bmb.Model("y ~ day", table), seed=1)
-    table.sort_values("y", inplace=True)
+    table.loc[:, "y"] = table["y"].to_numpy()[::-1].copy()
     table.attrs["labels"]["y"] = "Something else"
     figure = plots.panels(prior, [5], group="patient")
     assert np.array_equal(

@@ -8,7 +8,7 @@ from nbformat import v4
 from PIL import Image
 
 from chapter17.publishing import handouts
-from chapter17.publishing.files import write_atomically
+from chapter17.reading.files import write_atomically
 
 prose = v4.new_markdown_cell
 

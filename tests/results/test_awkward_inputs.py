@@ -67,9 +67,9 @@ def test_untidy_file_gives_the_clean_tables_fit(table, plain, tmp_path):
     text = table.to_csv(sep=";", decimal=",", index=False).replace(";", " ; ")
     (tmp_path / "mine.csv").write_text(f"Größen\n\n{text}NA;1;2;a\n0;1;;b\n", encoding="cp1252")
     with pytest.warns(UserWarning, match="Dropped 2 of 50 rows"):
-        result = fit(ch.read_table(tmp_path / "mine.csv"))
+        result = fit(ch.read_table(tmp_path / "mine.csv", encoding="cp1252"))
     pd.testing.assert_frame_equal(result.summary(), plain.summary())
-    assert result.design.groups == plain.design.groups
+    assert result.design.factor().groups == plain.design.factor().groups
     assert ch.compare({"file": result, "clean": plain})["elpd_diff"].abs().max() < 1e-9
 
 

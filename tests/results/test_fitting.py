@@ -5,10 +5,11 @@ import bambi as bmb
 import numpy as np
 import pandas as pd
 import pytest
+from numba.core import event
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import chapter17 as ch
-from chapter17.engine import convergence, sampling
+from chapter17.engine import convergence
 from chapter17.modelling import limits
 
 
@@ -36,6 +37,9 @@ def table():
         "y ~ x + (1 | g:f)",
         "y ~ x + z + (x + z | g)",
         "y ~ f + x + (f | g)",
+        "y ~ x + (1 | g) + (0 + x | g)",
+        "y ~ x + (x | h/g)",
+        "y ~ x + (x | g) + (1 | f)",
         "np.exp(0.1 * y) ~ x + (1 | g)",
     ],
 )
@@ -109,14 +113,14 @@ def test_variance_shares_follow_their_definitions(intercepts_fit, slopes_fit):
 )
 def test_a_groups_coefficients_give_its_line(table, formula):
     fit = ch.fit(bmb.Model(formula, table.assign(xh=table.x * table.h)), seed=1).thin(20)
-    own = fit.coefficients().sel(group=list(fit.design.row_groups))
+    own = fit.coefficients().sel(group=list(fit.design.factor().row_groups))
     np.testing.assert_allclose((own * fit.design.rows.varying).sum("coefficient"), fit.expected())
 
 
 def test_a_group_of_one_row_has_the_slope_of_its_group_level_predictor(table):
     table = table[(table.g > 1) | ~table.g.duplicated()]
     fit = ch.fit(bmb.Model("y ~ x * h + z + (x | g)", table.assign(x=table.x + 2000)), seed=1)
-    assert fit.design.group_level == ["h"]
+    assert fit.design.group_level(fit.design.factor()) == ["h"]
     for g in (0, 1, 5):
         line = fit.expected(pd.DataFrame({"x": [0, 1], "z": 0, "h": g % 2, "g": g}))
         own = fit.coefficients().sel(group=str(g))
@@ -149,9 +153,6 @@ def test_known_variances_run_from_complete_pooling_to_least_squares(table):
         ("y ~ x", {"potentials": [("x", lambda x: -x)]}, "potentials"),
         ("y ~ hsgp(x, m=5, c=2)", {}, "Gaussian process"),
         ("truncated(y, -99, 99) ~ x", {}, "one plain column"),
-        ("y ~ x + (1 | g) + (1 | f)", {}, "more than one grouping factor"),
-        ("y ~ x + (1 | g/f)", {}, "more than one grouping factor"),
-        ("y ~ x + (1 | g) + (0 + x | g)", {}, "independent effects"),
         ("y ~ x + (1 | I(x > 0))", {}, "store them in a column"),
         ("y ~ x", {"auto_scale": False}, "flat priors"),
     ],
@@ -205,14 +206,15 @@ def test_too_many_draws_are_refused_before_sampling(table):
         ch.fit(bmb.Model("y ~ x + (x | g)", table), draws=10**7)
 
 
-def test_other_data_prior_values_and_folds_compile_nothing(running, table):
+def test_other_models_priors_and_folds_compile_nothing(running, table):
     ch.fit(bmb.Model("y ~ x + (x | g)", table), seed=1)
-    compiled = sampling.compile_density.cache_info().misses
-    priors = {"sigma": bmb.Prior("Exponential", lam=0.3)}
-    fit = ch.fit(bmb.Model("net ~ age + (age | runner)", running, priors=priors), seed=1)
-    fit.cross_validate(k=2)
-    assert sampling.compile_density.cache_info().misses == compiled
-    assert len(sampling.log_density(fit._run.regression).func.signatures) == 1
+    priors = {"sigma": bmb.Prior("HalfCauchy", beta=3)}
+    with event.install_recorder("numba:compiler_lock") as recorder:
+        ch.fit(
+            bmb.Model("net ~ age + (1 | runner)", running, priors=priors), seed=1
+        ).cross_validate(k=2)
+        ch.fit(bmb.Model("y ~ x + (1 | g) + (1 | f)", table), ch.Decov(), seed=1)
+    assert not recorder.buffer
 
 
 @pytest.mark.filterwarnings("ignore::chapter17.ConvergenceWarning")

@@ -52,7 +52,7 @@ def test_an_unused_level_is_an_unseen_group(running, ordered):
     fit = ch.fit(bmb.Model("net ~ age + (1 | runner)", running.assign(runner=runner)), seed=1)
     unused, new = flat(fit.predict(at_61(37, "Miles"))).std(0)
     assert unused == pytest.approx(new, rel=0.07)
-    assert len(fit.design.groups) == fit.coefficients().sizes["group"] == 36
+    assert len(fit.design.factor().groups) == fit.coefficients().sizes["group"] == 36
     assert fit.loo("group").n_data_points == 36
 
 

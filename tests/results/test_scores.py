@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import chapter17 as ch
-from chapter17.results.scores import bridge, leave_one_out
+from chapter17.results.leaving_out import bridge, leave_one_out
 
 
 def test_the_prediction_summary_is_that_of_the_predictive_draws(intercepts_fit, running):
@@ -73,7 +73,7 @@ def test_k_is_zero_only_for_a_unit_that_was_refitted():
     # A heavy tail, but of weights that are nearly equal; and weights that are all but equal.
     heavy = np.random.default_rng(0).pareto(1 / 1.2, 4000)
     held_out = -np.log1p(np.array([3 * heavy / heavy.max(), 1e-9 * heavy / heavy.max()]))
-    loo = leave_one_out(lambda units: (held_out[units], 0), pytest.fail, [0, 1], "row", 4000)
+    loo = leave_one_out(lambda units: held_out[units], pytest.fail, [0, 1], "row", 4000)
     assert loo.pareto_k[0] == loo.influence_pareto_k[0] > 0.7
     assert np.isnan(loo.pareto_k[1])
 
@@ -96,7 +96,7 @@ def test_bad_arguments_are_named(intercepts_fit, pooled_fit):
         (lambda: intercepts_fit.cross_validate(k=37), "there are 36"),
         (lambda: intercepts_fit.cross_validate(k=1), "2 or more"),
         (lambda: intercepts_fit.loo("runner"), "'row' or 'group'"),
-        (lambda: intercepts_fit.loo("group", "age"), "groups are 'runner'"),
+        (lambda: intercepts_fit.coefficients("age"), r"no factor.*\['runner'\]"),
         (lambda: pooled_fit.loo("group"), "Say which column"),
         (lambda: pooled_fit.cross_validate(group="runer"), "Did you mean 'runner'"),
         (lambda: pooled_fit.coefficients(), "no group term"),

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import chapter17 as ch
-from chapter17.results.posterior import REFIT_DRAWS
+from chapter17.results.leaving_out import REFIT_DRAWS
 from tests import on_trial
 from tests.witnesses import exact
 from tests.witnesses.agreement import (
@@ -165,7 +165,7 @@ def test_elpd_is_rstanarms_on_the_rows_where_that_is_sound(name):
 def held_out_density(fit, case, rows):
     """For each draw, the joint density of rows that the fit has not seen."""
     fit = fit.thin(4000)
-    unseen = not set(case.labels(rows)) & set(fit.design.groups)
+    unseen = not set(case.labels(rows)) & set(fit.design.factor().groups)
     gap = rows[case.response].to_numpy() - fit.expected(rows, population=unseen).to_numpy()[0]
     sigma_y, between = fit.idata.posterior["sigma"].to_numpy()[0], fit.covariance().to_numpy()[0]
     z, group = case.varying_columns(rows), case.labels(rows)

@@ -1,0 +1,174 @@
+"""Score a fit on rows that it has not seen: by reweighting its draws, or by fitting again."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from arviz_stats.base import array_stats
+from arviz_stats.utils import ELPDDataLOO
+from scipy.optimize import brentq
+from scipy.special import log_expit, logsumexp
+
+from chapter17.engine.convergence import warn
+from chapter17.engine.held_out import log_densities
+from chapter17.engine.parameters import Parameters
+from chapter17.engine.progress import Progress
+from chapter17.engine.regression import Regression
+from chapter17.engine.sampling import Run, Settings, sample
+from chapter17.modelling.design import Design
+from chapter17.modelling.limits import chunks
+from chapter17.results.scores import log_likelihood, prediction_scores
+
+REFIT_DRAWS = 1000  # a chain, where that is enough: a refit only has to give a mean
+PASS_SIZE = 15_000_000  # units x draws. Each pass solves the model for every draw.
+
+
+def groups_to_leave_out(design: Design, name: str | None) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's group, numbered in order of appearance, and the groups' labels."""
+    if name is None and not design.factors:
+        raise ValueError("The model has no group term. Say which column to use: group='name'.")
+    name = design.factor().name if name is None else name
+    if design.is_category(name):
+        raise ValueError(
+            f"The model gives each {name} its own coefficients and says nothing about other "
+            f"ones, so it cannot predict a new {name}."
+        )
+    unit, labels = pd.factorize(design.row_groups(name))
+    if len(labels) < 2:
+        raise ValueError(f"{name!r} has only one group, so none can be left out.")
+    return unit, labels
+
+
+@dataclass(frozen=True)
+class LeavingOut:
+    """A fit's draws, with what it takes to fit again."""
+
+    regression: Regression
+    parameters: Parameters
+    settings: Settings
+    seed: int
+
+    def cross_validate(self, fold: np.ndarray) -> pd.Series:
+        """The mean of the prediction scores over the folds, which ``fold`` gives row by row."""
+        rows, y, scores = self.regression.rows, self.regression.y, []
+        with Progress("Cross-validating", fold.max() + 1) as progress:
+            for held in (fold == number for number in range(fold.max() + 1)):
+                rest, run, rng = self._refit(held, progress)
+                # A group with no rows left draws its effects from N(0, Sigma), as a new one does.
+                draws = rest.draw(run.sigma, run.loadings, rng)
+                scores.append(prediction_scores(draws, rows[held], y[held]))
+        return pd.DataFrame(scores).mean()
+
+    def loo(self, unit: np.ndarray, labels: np.ndarray, by: str) -> ELPDDataLOO:
+        """The ELPD of each unit, which ``unit`` gives row by row."""
+        regression, p = self.regression, self.parameters
+
+        def densities(units: np.ndarray, theta: Run | Parameters = p) -> np.ndarray:
+            place = np.full(len(labels), -1)
+            place[units] = np.arange(len(units))
+            return log_densities(regression, place[unit], theta.sigma, theta.loadings)
+
+        def refit(units: np.ndarray) -> list[np.ndarray]:
+            with Progress("Refitting", len(units)) as progress:
+                runs = (self._refit(unit == number, progress)[1] for number in units)
+                return [densities(units[[k]], run)[0] for k, run in enumerate(runs)]
+
+        loo = leave_one_out(densities, refit, labels, by, len(p))
+        if by == "row":  # the usual p, which counts the group effects too
+            rows, y = regression.rows, regression.y
+            parts = (log_likelihood(p, rows[part], y[part]) for part in chunks(len(y), len(p)))
+            loo.p = float(sum(_log_mean_exp(part.T).sum() for part in parts)) - loo.elpd
+        return loo
+
+    def _refit(
+        self, left_out: np.ndarray, progress: Progress
+    ) -> tuple[Regression, Run, np.random.Generator]:
+        rng = np.random.default_rng([self.seed, *np.flatnonzero(left_out)])
+        rest, draws = self.regression.without(left_out), self.settings.draws
+        run = sample(rest, replace(self.settings, draws=min(draws, REFIT_DRAWS)), rng, progress)
+        if run.problems and draws > REFIT_DRAWS:
+            progress.runs += 1
+            run = sample(rest, self.settings, rng, progress)
+        if run.problems:
+            warn(f"In a refit without some of the rows: {run.problems}")
+        return rest, run, rng
+
+
+def leave_one_out(
+    densities: Callable[[np.ndarray], np.ndarray],
+    refit: Callable[[np.ndarray], list[np.ndarray]],
+    labels: Sequence | np.ndarray,
+    dim: str,
+    draws: int,
+) -> ELPDDataLOO:
+    """Reweight the draws for each unit by ArviZ's PSIS, and refit where that cannot be trusted.
+
+    Both functions take units' numbers, and give each unit's log density given the other rows:
+    ``densities`` at the fit's draws of theta, and ``refit`` at those of a fit without the unit.
+    """
+    elpd, kept_in, pareto_k, useful_share = np.empty((4, len(labels)))
+    for units in np.array_split(np.arange(len(labels)), 1 + len(labels) * draws // PASS_SIZE):
+        held_out = densities(units)
+        for part in chunks(len(units), draws):
+            these = units[part]
+            kept_in[these] = _log_mean_exp(held_out[part])
+            elpd[these], pareto_k[these], useful_share[these] = _reweight(held_out[part])
+    good_k = min(0.7, 1 - 1 / np.log10(draws))
+    # k is noisy, and blind to the weights' size. So refit whenever they pile up on few draws, and
+    # never when they are nearly equal.
+    refitted = (~(pareto_k <= good_k) & (useful_share < 0.9)) | (useful_share < 0.05)
+    if (units := np.flatnonzero(refitted)).size:
+        elpd[units] = list(map(bridge, densities(units), refit(units)))
+
+    def labelled(values: np.ndarray) -> xr.DataArray:
+        return xr.DataArray(values, {dim: labels}, dim)
+
+    return ELPDDataLOO(
+        elpd=float(elpd.sum()),
+        se=float(np.sqrt(len(elpd) * elpd.var())),
+        p=float(np.sum(kept_in - elpd)),
+        n_samples=draws,
+        n_data_points=len(elpd),
+        scale="log",
+        warning=False,
+        good_k=good_k,
+        elpd_i=labelled(elpd),
+        pareto_k=labelled(np.where(refitted, 0, pareto_k)),
+        influence_pareto_k=labelled(pareto_k),
+    )
+
+
+def _log_mean_exp(values: np.ndarray) -> np.ndarray:
+    return logsumexp(values, axis=-1) - np.log(values.shape[-1])
+
+
+def _reweight(held_out: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each unit's ELPD, its Pareto k, and its weights' effective share of the draws."""
+    lowest = held_out.min(1)
+    weights = np.exp(lowest[:, None] - held_out)
+    useful_share = weights.mean(1) ** 2 / (weights**2).mean(1)
+    elpd, pareto_k = lowest - np.log(weights.mean(1)), np.full(len(held_out), np.nan)
+    # In large data nearly every row has equal weights, where smoothing is slow and does nothing.
+    # Their k is not estimated.
+    if (uneven := useful_share < 0.999).any():
+        smooth, pareto_k[uneven] = array_stats.psislw(held_out[uneven])
+        elpd[uneven] = logsumexp(smooth + held_out[uneven], 1) - logsumexp(smooth, 1)
+    return elpd, pareto_k, useful_share
+
+
+def bridge(with_unit: np.ndarray, without_unit: np.ndarray) -> float:
+    """A unit's log predictive density, from its log densities at the draws of both fits.
+
+    An outlier's density is large only in the tail of the refit, so a plain mean over the refit is
+    noisy. Bridge sampling (Meng and Wong, 1996) meets it halfway.
+    """
+    odds = np.log(len(with_unit) / len(without_unit))
+
+    def imbalance(estimate: float) -> float:
+        shift = odds - estimate
+        return logsumexp(log_expit(without_unit + shift)) - logsumexp(log_expit(-with_unit - shift))
+
+    both = np.r_[with_unit, without_unit]
+    return brentq(imbalance, both.min() - 1, both.max() + 1)
