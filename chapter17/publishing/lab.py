@@ -12,7 +12,7 @@ from jupyterlab.labapp import LabApp
 from jupytext import AsyncTextFileContentsManager
 from tornado.web import HTTPError
 
-from chapter17.publishing import pairs, percent
+from chapter17.publishing import kernels, pairs, percent
 from chapter17.publishing.backups import back_up
 from chapter17.publishing.pairs import Pair
 from chapter17.reading.files import write_atomically
@@ -21,6 +21,7 @@ from chapter17.reading.files import write_atomically
 def start(course: Path, options: Sequence[str] = ()) -> None:
     """Serve the course's notebooks, with this Python as the kernel and no calls to the web."""
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
+    os.environ["PYTENSOR_FLAGS"] = kernels.ENVIRONMENT["PYTENSOR_FLAGS"]
     LabApp.launch_instance(
         [
             str(course / "notebooks"),
