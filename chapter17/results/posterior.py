@@ -205,7 +205,7 @@ class Fit(Draws):
         Parameters
         ----------
         path : str or pathlib.Path
-            A netCDF file that is there is replaced, in one step.
+            A saved fit that is there is replaced, in one step. Any other file is refused.
 
         Examples
         --------

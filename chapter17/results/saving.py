@@ -1,6 +1,8 @@
 """A fit as a netCDF file. docs/saving.md describes the format."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from hashlib import sha256
 from pathlib import Path
@@ -38,8 +40,8 @@ def write(fit: Draws, settings: Settings, path: Path) -> None:
         _check_calls(design.formula, design.table, design.namespace)
     except ValueError as error:
         raise ValueError(f"Cannot save this fit: {error} Compute that term as a column.") from None
-    if path.exists() and path.stat().st_size and not _is_netcdf(path):
-        raise FileExistsError(f"{path} is there and is not a netCDF file. Choose another name.")
+    if path.exists() and path.stat().st_size and _format(path) is None:
+        raise FileExistsError(f"{path} is there and is not a saved fit. Choose another name.")
     covariance = choices.decov_by_factor(list(design.factors))
     description = {
         "formula": design.formula,
@@ -69,29 +71,34 @@ def read(path: Path) -> dict[str, Any]:
         raise ValueError(f"Cannot read {path.name}: {cause}") from None
 
 
-def _is_netcdf(path: Path) -> bool:
+def _format(path: Path) -> int | None:
+    """The version of a saved fit's format, or None for any other file."""
     with path.open("rb") as file:
-        return file.read(len(_SIGNATURE)) == _SIGNATURE
+        if file.read(len(_SIGNATURE)) != _SIGNATURE:
+            return None
+    with _opened(path) as tree:
+        return tree.attrs.get("chapter17_format")
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[xr.DataTree]:
+    try:
+        with xr.open_datatree(path, engine="h5netcdf", phony_dims="sort") as tree:
+            yield tree
+    except (OSError, RuntimeError) as error:
+        raise ValueError(f"{path.name} is damaged or incomplete ({error}).") from None
 
 
 def _load(path: Path) -> xr.DataTree:
-    foreign = "it was not written by fit.save."
-    if not _is_netcdf(path):
-        raise ValueError(foreign)
-    try:
-        with xr.open_datatree(path, engine="h5netcdf", phony_dims="sort") as tree:
-            version = tree.attrs.get("chapter17_format")
-            if version is None:
-                raise ValueError(f"{foreign} Open it with xarray.open_datatree.")
-            if version != VERSION:
-                raise ValueError(
-                    f"it has format {version}. Upgrade chapter17, which reads {VERSION}."
-                )
-            if tree.nbytes > 2 * 8 * MAX_VALUES:
-                raise ValueError(f"it holds {tree.nbytes / 1e9:.0f} GB, more than any fit.")
-            tree.load()
-    except (OSError, RuntimeError) as error:
-        raise ValueError(f"it is damaged or incomplete ({error}).") from None
+    version = _format(path)
+    if version is None:
+        raise ValueError("it was not written by fit.save.")
+    if version != VERSION:
+        raise ValueError(f"it has format {version}. Upgrade chapter17, which reads {VERSION}.")
+    with _opened(path) as tree:
+        if tree.nbytes > 2 * 8 * MAX_VALUES:
+            raise ValueError(f"it holds {tree.nbytes / 1e9:.0f} GB, more than any fit.")
+        tree.load()
     if _checksum(tree) != tree.attrs["chapter17_checksum"]:
         raise ValueError("it was damaged or changed after it was saved.")
     return tree
@@ -173,12 +180,10 @@ def _table_as_dataset(table: pd.DataFrame) -> xr.Dataset:
                 column.to_numpy(float) if column.hasnans else np.array(column.tolist()),
             )
             continue
-        if not isinstance(column.dtype, pd.CategoricalDtype):
-            column = column.astype("str").astype("category")
-        if not column.cat.ordered:  # Bambi then sorts the levels that occur
-            column = column.cat.set_categories(sorted(column.dropna().unique()))
+        if not (isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered):
+            column = column.astype(object).infer_objects().astype("category")  # sorted, as by Bambi
         levels = column.cat.categories
-        levels = levels if is_numeric_dtype(levels) else levels.astype(str)
+        levels = levels if is_numeric_dtype(levels) else levels.map(str)
         ordered = int(column.cat.ordered or not levels.is_monotonic_increasing)
         dataset[name] = "row", column.cat.codes.to_numpy(), {"ordered": ordered}
         dataset[f"{name}_levels"] = np.array(levels.tolist())
@@ -191,7 +196,8 @@ def _table_from_dataset(dataset: xr.Dataset, names: list[str]) -> pd.DataFrame:
         values = dataset[name].values
         if f"{name}_levels" in dataset.variables:
             levels, ordered = dataset[f"{name}_levels"].values, dataset[name].attrs["ordered"]
-            values = pd.Categorical.from_codes(values, levels, bool(ordered))
+            labels = pd.Series(levels).reindex(values)  # the code of a blank is -1
+            values = pd.Categorical(labels, pd.unique(levels), bool(ordered))
         columns.append(values)
     index, *columns = columns
     return pd.DataFrame(dict(enumerate(columns)), np.asarray(index)).set_axis(names, axis=1)
