@@ -2,39 +2,79 @@
 # # Your own data
 #
 # Change a path and a formula, run all the cells, and get a whole hierarchical analysis of your own
-# file. The text says what to look for at each step. The judgement is yours.
+# file, down to a table for your paper. The text says what to look for at each step. The judgement
+# is yours.
 #
 # You will learn to
 #
 # - read a file, and confirm that the model sees what you meant;
 # - check the priors before the fit, and the sampler and the model after it;
-# - see how far the groups shrink, and whether the group term earns its place;
-# - predict for a group that you know and for a new one.
+# - see how far the groups shrink, and whether each group term earns its place;
+# - predict for a group that you know and for a new one;
+# - answer your question with a contrast, and save the results.
 #
 # ## Your file and your formula
 #
-# The next cell is the only one that you must edit. It comes set to a study of reaction times under
-# lack of sleep, by Belenky and others.
+# The next code cell is the only one that you must edit. It comes set to a study of reaction times
+# under lack of sleep, by Belenky and others. We model their logarithm, so that each day of short
+# sleep multiplies a person's time by some factor.
 #
 # - `PATH` is a CSV, TSV or Excel file with one row for each observation. A relative path starts
 #   from this notebook's folder.
-# - `FORMULA` has one group term: `y ~ x + (1 | g)` for varying intercepts, or `y ~ x + (x | g)` for
-#   varying slopes too. Add predictors with `+`. A column of text is categorical, and `C(x)` makes
+# - `READING` holds options for `ch.read_table`. If an error asks for `sheet=`, write
+#   `{"sheet": "Trial"}` with your sheet's name.
+# - `FORMULA` has one or more group terms, as in the list below. Add predictors with `+`, also
+#   those that are constant within a group. A column of text is categorical, and `C(x)` makes
 #   numbers so. A name with a space goes in backticks.
-# - `LABELS` may give columns a name and a unit for the figures.
+# - `GROUP` is the grouping factor that the figures show, such as `"school:pupil"`. `None` means the
+#   first in the formula.
+# - `TREATMENT` may name a categorical predictor whose levels you want to compare.
+# - `LABELS` may give columns, and a computed response, a name and a unit for the figures.
 # - `PRIORS` may hold Bambi priors, as in [notebook 2](02_varying_intercepts.ipynb); put
 #   `import bambi as bmb` above them. Any that you leave out get weak defaults.
+#
+# The usual designs are
+#
+# - varying intercepts, `y ~ x + (1 | g)`, and varying slopes too, `y ~ x + (x | g)`;
+# - pupils nested in schools, `y ~ x + (1 | school/pupil)`;
+# - subjects crossed with items, `y ~ x + (1 | subject) + (1 | item)`.
+
+# %% [markdown]
+# **Question.** Every school numbers its own pupils from one upwards. What is wrong with
+# `(1 | school) + (1 | pupil)`?
+#
+# <details><summary>Answer</summary>
+#
+# It takes the first pupils of all schools for one child who attends them all. `(1 | school/pupil)`
+# tells them apart: it stands for the two factors `school` and `school:pupil`.
+#
+# </details>
 
 # %%
 PATH = "../data/sleepstudy.csv"
-FORMULA = "Reaction ~ Days + (Days | Subject)"
-LABELS = {"Reaction": "Reaction time (ms)", "Days": "Time in the study (days)"}
+READING = {}
+FORMULA = "log(Reaction) ~ Days + (Days | Subject)"
+GROUP = None
+TREATMENT = None
+LABELS = {"log(Reaction)": "Log of reaction time (ms)", "Days": "Time in the study (days)"}
 PRIORS = {}
 
+# %% [markdown]
+# **Try this.** For a crossed design, set `PATH = "../data/voices.csv"`,
+# `FORMULA = "pitch ~ attitude + (1 | subject) + (1 | scenario)"` and `LABELS = {}`, and run all the
+# cells.
+
 # %%
+from datetime import datetime
+from pathlib import Path
+
 import arviz as az
+import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
+import seaborn as sns
 import xarray as xr
+from IPython.display import display
 
 import chapter17 as ch
 from chapter17 import plots
@@ -45,31 +85,49 @@ SEED = 84735
 tables = pd.options.display
 tables.html.use_mathjax = False  # a $ in your labels is no math
 tables.max_colwidth = None
-tables.float_format = lambda x: f"{x:.2g}" if 0 < abs(x) < 0.1 else f"{x:.2f}"
+tables.max_rows = None
 
 # %% [markdown]
 # ## Look at the data
 #
 # `ch.model` builds a Bambi model after checking the formula against the table. It stops at a
 # misspelt column or a stray word among numbers. It drops rows with a blank in a column that the
-# formula uses, and says how many. If it does, ask why they are blank: dropping them can bias the
-# result when the reason has to do with the response.
+# formula uses, and says how many. `Study` finds the response, the groups and a predictor to plot
+# against, so that the cells below need none of your column names.
+
+# %% [markdown]
+# **Question.** Some responses are blank. When is it safe to drop those rows?
+#
+# <details><summary>Answer</summary>
+#
+# When, given the predictors and the group, a blank says nothing about the value that is missing. If
+# people skip a test because they are too tired, the rest give too rosy a picture.
+#
+# </details>
 
 # %%
-table = ch.read_table(PATH)
+table = ch.read_table(PATH, **READING)
 table.attrs["labels"] = LABELS
 model = ch.model(FORMULA, table, priors=PRIORS)
-study = Study(model)
+study = Study(model, group=GROUP)
 study.rows.head()
 
 # %%
-sizes = study.rows[study.group].astype(str).value_counts()
+for name in LABELS:
+    if name not in table and name not in study.rows:
+        say(f"**`LABELS` names {plain(name)}, which is no column.** Correct it or take it out.")
+if TREATMENT is not None and TREATMENT not in study.predictors:
+    raise ValueError(f"TREATMENT is {TREATMENT!r}, but the predictors are {study.predictors}.")
+
+# %%
 say(
-    f"The model uses {len(study.rows):,} of the file's {len(table):,} rows. "
-    f"{plain(study.group)} divides them into {len(sizes):,} groups, the smallest with "
-    f"{sizes.min():,} and the largest with {sizes.max():,}. Rows that repeat an earlier one in "
-    f"every column of the model: {study.rows.duplicated().sum():,}."
+    f"The model uses {len(study.rows):,} of the file's {len(table):,} rows. Rows that repeat an "
+    f"earlier one in every column of the model: {study.rows.duplicated().sum():,}."
 )
+factors = study.design.factors
+sizes = pd.DataFrame({name: pd.Series(f.row_groups).value_counts() for name, f in factors.items()})
+counts = {"Groups": sizes.count(), "Fewest rows": sizes.min(), "Most rows": sizes.max()}
+pd.DataFrame(counts).astype(int)
 
 # %% [markdown]
 # Are those the counts that you expected? A group spelt in two ways counts as two. With only a few
@@ -80,38 +138,65 @@ say(
 plots.data_panels(study.rows, study.x, study.response, study.group)
 
 # %% [markdown]
-# **Figure 7.1.** The data, with one panel a group. Of many groups, a selection is shown.
-# <!-- alt: A grid of small scatter plots of the response, one for each group, on common
-# scales. -->
+# <a id="figure-7.1"></a>**Figure 7.1.** The data, with one panel a group. Of many groups, a
+# selection is shown.
+# <!-- alt: A grid of small scatter plots of the response, one for each group, on common scales. -->
 
 # %% [markdown]
 # Panels at different heights call for varying intercepts, and panels with different trends for
 # varying slopes. Look also for bends, which a straight line will miss, and for lone points that may
 # be typing errors.
-#
+
+# %% [markdown]
+# **Try this.** Put all the groups in one panel: change `data_panels` to `data`.
+
+# %% [markdown]
 # ## Check the priors
 #
 # The default priors take their scale from the data, so they suit any unit. They express no
-# knowledge of your subject. If you have some, put it in `PRIORS`.
+# knowledge of your subject. If you have some, put it in `PRIORS`, under a name from this table.
+
+# %% [markdown]
+# **Question.** Should data simulated from the priors look like yours?
+#
+# <details><summary>Answer</summary>
+#
+# They need not. But data like yours should be among the things that the priors allow.
+#
+# </details>
 
 # %%
 prior = ch.prior_predictive(model, seed=SEED)
 prior.priors
 
 # %%
-plots.simulations(prior, n=5)
+plots.simulations(prior, n=5, group=study.group)
 
 # %% [markdown]
-# **Figure 7.2.** The observed data beside 5 data sets simulated from the priors alone.
+# <a id="figure-7.2"></a>**Figure 7.2.** The observed data beside five data sets simulated from the
+# priors alone.
 # <!-- alt: Six panels of the response on one scale. The first holds the data and the others hold
 # simulations. -->
 
 # %% [markdown]
-# The simulations need not resemble the data, but data like yours should be among the things that
-# the priors allow. Weak priors often allow impossible values too. That does little harm when the
-# data are plentiful; when they are few, tighten the priors.
-#
+# Weak priors often allow impossible values. That does little harm when the data are plentiful; when
+# they are few, tighten the priors.
+
+# %% [markdown]
+# **Try this.** See the global lines that the priors allow, with `plots.lines(prior)`.
+
+# %% [markdown]
 # ## Fit, and check the sampler
+
+# %% [markdown]
+# **Question.** The sampler reports no trouble. What does that say about your model?
+#
+# <details><summary>Answer</summary>
+#
+# Nothing. It says that the draws describe this model's posterior. Whether the model describes the
+# data is a later check.
+#
+# </details>
 
 # %%
 fit = ch.fit(model, seed=SEED)
@@ -130,75 +215,104 @@ say(
 # <!-- given: 1.01 400 -->
 
 # %%
-first_variance = fit.covariance().isel(coefficient=0, other=0, drop=True)
-sds = {"within": fit.idata.posterior["sigma"], "between": first_variance**0.5}
+first_variance = fit.covariance(study.group).isel(coefficient=0, other=0, drop=True)
 traces = az.plot_trace(
-    xr.Dataset(sds),
+    xr.Dataset({"within": fit.noise(), "between": first_variance**0.5}),
     color=plots.CHAIN_COLORS,
     visuals={"trace": {"linewidth": 0.4, "alpha": 0.7}},
     figure_kwargs={"figsize": (7, 2.4), "dpi": 140, "layout": "constrained"},
 )
 
 # %% [markdown]
-# **Figure 7.3.** The chains of the standard deviation within groups, and of the first one between
-# groups.
+# <a id="figure-7.3"></a>**Figure 7.3.** The chains of the standard deviation within groups, and of
+# the first one between the groups of your chosen factor.
 # <!-- alt: Two trace plots, each with the draws of four chains in the order they were made. -->
 
 # %% [markdown]
-# Healthy chains overlap in one level band, and none drifts or sticks.
-#
+# Healthy chains overlap in one level band, and none drifts or sticks. With few groups, tall spikes
+# in the second panel are the posterior's long tail and no fault.
+
+# %% [markdown]
+# **Try this.** Give this fit another seed. The digits that change are more than you should report.
+
+# %% [markdown]
 # ## Read the posterior
 #
-# The table gives medians and 80% intervals, in the lecture's notation.
+# We give each estimate as a median with its 80% interval. No fixed number of decimals suits every
+# unit, so this function keeps two digits of the interval's width.
 # <!-- given: 80 -->
 
 # %%
-summary = fit.summary(prob=0.8)
-summary
+ENDS = [0.1, 0.5, 0.9]
+
+
+def as_text(lower, median, upper):
+    width = (upper - lower) or 1
+    decimals = max(0, 1 - int(np.floor(np.log10(width))))
+    return f"{median:z.{decimals}f} ({lower:z.{decimals}f} to {upper:z.{decimals}f})"
+
+
+def estimate(draws):
+    return as_text(*np.quantile(draws, ENDS))
+
 
 # %% [markdown]
-# - A $\beta$ is a global coefficient. For a numeric term, it is the change in the response for
-#   one more unit, with the other terms held fixed. For a category, it is usually the difference
-#   from the first level.
+# **Question.** Your predictor is the calendar year. What does the intercept describe?
+#
+# <details><summary>Answer</summary>
+#
+# The response in the year zero, and its $\sigma$ and $\rho$ describe that year too. Subtract a
+# central value in the formula, as in `I(year - 2020)`, and they describe a year in your data.
+# <!-- given: 2020 -->
+#
+# </details>
+
+# %%
+summary = fit.summary(prob=0.8)
+texts = [as_text(row.lower, row.median, row.upper) for row in summary.itertuples()]
+estimates = pd.DataFrame({"Median (80% interval)": texts}, summary.index + ": " + summary["term"])
+estimates
+
+# %% [markdown]
+# - A $\beta$ is a global coefficient. For a numeric term, it is the change in the response for one
+#   more unit, with the other terms held fixed. For a category, it is usually the difference from
+#   the first level.
 # - $\sigma_y$ is the scatter of rows around their own group's line.
 # - Each other $\sigma$ says how much one coefficient varies between groups, and a $\rho$ how two of
 #   them go together.
 #
-# An intercept, with its $\sigma$ and $\rho$, describes the point where the predictors are 0. If
-# your data lie far from there, subtract a central value in the formula, as in `I(age - 55)`.
-# <!-- given: 55 -->
+# On average over your rows, the variance around the global line divides like this.
 
 # %%
-between = fit.variance_shares()["between"]
-low, middle, high = between.quantile([0.1, 0.5, 0.9]).values
-say(
-    f"Of the variance around the global line, {middle:.0%} lies between groups "
-    f"(80% interval {low:.0%} to {high:.0%}), on average over your rows."
-)
+shares = fit.variance_shares()
+parts = {f"Between groups of {name}": shares[name] for name in factors}
+parts["Within groups"] = shares["within"]
+pd.Series({name: estimate(100 * share) for name, share in parts.items()}).to_frame("Per cent")
 
 # %%
-plots.group_lines(fit)
+plots.group_lines(fit, group=study.group)
 
 # %% [markdown]
-# **Figure 7.4.** The groups' posterior median lines, and the global line in bold.
+# <a id="figure-7.4"></a>**Figure 7.4.** The groups' posterior median lines, and the global line in
+# bold.
 # <!-- alt: Thin lines for the expected response in the groups, and one bold line for the
 # population. -->
 
 # %% [markdown]
 # With several predictors, the axis says where the others stand. Choose the one on the axis with
-# `x="name"`. To rank the groups, call `plots.group_intervals(fit)`.
+# `x="name"`. With several factors, a group's line includes the larger groups that it lies in, and
+# is averaged over the other factors.
 #
-# ## Shrinkage
-#
-# A group's estimate is a compromise between its own rows and the population.
+# Each of these lines is a compromise between the group's own rows and the population.
 
 # %%
-plots.shrinkage(fit)
+plots.shrinkage(fit, group=study.group)
 
 # %% [markdown]
-# **Figure 7.5.** From each group's own least-squares estimate to its posterior mean. The shading
-# shows the population, with its centre marked in black. A predictor that is constant within groups
-# gives it several centres, in colour.
+# <a id="figure-7.5"></a>**Figure 7.5.** From each group's own least-squares estimate to its
+# posterior mean. The shading shows the population, with its centre marked in black. A predictor
+# that is constant within groups gives it several centres, in colour. Groups that lie in larger ones
+# are drawn as departures from those.
 # <!-- alt: Arrows lead from the no-pooling estimates of the groups to their partly pooled ones,
 # over shaded regions around the centre of the population. -->
 
@@ -206,11 +320,26 @@ plots.shrinkage(fit)
 # Long arrows belong to groups that are unusual, or whose rows say little. If all are short, the
 # groups' own data dominate. If all end near the centre, the groups differ little more than chance
 # would make them. A group with too few rows for an estimate of its own has no arrow.
-#
+
+# %% [markdown]
+# **Try this.** Rank the groups, with `plots.group_intervals(fit, group=study.group)`.
+
+# %% [markdown]
 # ## Check the model
 #
-# We fit the simpler models as well, on the same rows: complete pooling, and varying intercepts if
-# your model has more than that. A good model simulates data that look like the real ones.
+# We fit simpler models as well, on the same rows: complete pooling, varying intercepts if your
+# model has slopes, and, if it has several factors, your model without each. A good model simulates
+# data that look like the real ones.
+
+# %% [markdown]
+# **Question.** Can complete pooling pass this check, though the groups plainly differ?
+#
+# <details><summary>Answer</summary>
+#
+# Yes. The density of the response takes no notice of which rows belong together, and a large
+# $\sigma_y$ can stand in for the spread between groups. The next section tells the models apart.
+#
+# </details>
 
 # %%
 simpler = study.simpler_models(PRIORS)
@@ -219,8 +348,8 @@ fits[f"{study.kind} (yours)"] = fit
 plots.predictive_check(fits)
 
 # %% [markdown]
-# **Figure 7.6.** The density of the response, over the densities of data sets simulated from each
-# posterior.
+# <a id="figure-7.6"></a>**Figure 7.6.** The density of the response, over the densities of data
+# sets simulated from each posterior.
 # <!-- alt: One panel for each model, with a bold curve for the data and thin curves for the
 # simulations. -->
 
@@ -228,7 +357,7 @@ plots.predictive_check(fits)
 plots.residuals(fit)
 
 # %% [markdown]
-# **Figure 7.7.** Your model's residuals against its fitted values.
+# <a id="figure-7.7"></a>**Figure 7.7.** Your model's residuals against its fitted values.
 # <!-- alt: A scatter plot of observed minus fitted values, with a horizontal line at zero. -->
 
 # %% [markdown]
@@ -237,72 +366,322 @@ plots.residuals(fit)
 # suggests a missing term. Counts, yes-or-no answers and scores that pile up at a limit need another
 # family, which Bambi's own `model.fit()` offers.
 #
+# ### The rows that fit worst
+#
+# `fit.loo()` scores each row by its log predictive density, given all the others. These rows score
+# lowest. The numbers on the left are their places in `table`, counted from zero.
+
+# %%
+scores = fit.loo().elpd_i.to_numpy()
+worst = np.argsort(scores)[:5]
+fitted = fit.expected(study.rows.iloc[worst]).mean(["chain", "draw"]).to_numpy()
+say(f"The median row scores {np.median(scores):.1f}.")
+study.rows.iloc[worst].assign(**{"Fitted value": fitted, "Log density": scores[worst].round(1)})
+
+# %% [markdown]
+# Look them up in your records. Correct a typing error, but keep a value that is merely surprising:
+# some rows must come last. If many are from one group, that group may be noisier than the model
+# allows.
+
+# %% [markdown]
+# **Try this.** Add `table = table.drop(index=...)` after `ch.read_table`, with the number of the
+# worst row, and run all the cells. Does any conclusion rest on that row?
+
+# %% [markdown]
 # ## Compare the models
 #
-# The ELPD scores predictions of data that the model has not seen: either a new row of a known
-# group, or a whole new group. Go by the one that matches your purpose.
+# The ELPD scores predictions of data that the model has not seen: either a new row of known groups,
+# or a whole new group of your chosen factor. Go by the one that matches your purpose.
+
+# %% [markdown]
+# **Question.** For which of the two will the group terms gain more?
+#
+# <details><summary>Answer</summary>
+#
+# Usually for a new row, because the group's other rows tell the model where that group lies. Of a
+# new group, the model knows only how far groups tend to stray, and that their rows stray together.
+#
+# </details>
 
 # %%
 comparisons = {
     "A new row": ch.compare(fits, by="row"),
-    "A new group": ch.compare(fits, by="group", group=study.group),
+    f"A new {study.group}": ch.compare(fits, by="group", group=study.group),
 }
-pd.concat(comparisons)[["elpd", "elpd_diff", "dse"]]
+pd.concat(comparisons)[["elpd", "elpd_diff", "dse"]].round(1)
 
 # %%
 plots.elpd(comparisons)
 
 # %% [markdown]
-# **Figure 7.8.** Each model's ELPD relative to the best.
+# <a id="figure-7.8"></a>**Figure 7.8.** Each model's ELPD relative to the best.
 # <!-- alt: Two panels, for a new row and a new group. Each model is a marker with error bars, and
 # the best stands at zero. -->
 
 # %% [markdown]
-# If a model's thin bar reaches 0, the data do not clearly separate it from the best. Then prefer
-# the simpler one, unless your question needs the other. With few groups the standard errors are
-# themselves rough. For errors in the response's own unit, call `fit.cross_validate()`, as in
-# [notebook 5](05_model_comparison.ipynb).
-#
+# If a model's thin bar reaches zero, the data do not clearly separate it from the best. Then prefer
+# the simpler one, unless your question or your design needs the other. With few groups the standard
+# errors are themselves rough.
+
+# %% [markdown]
+# **Try this.** For errors on the response's own scale, call
+# `fit.cross_validate(k=2, group=study.group)`, as in [notebook 5](05_model_comparison.ipynb).
+
+# %% [markdown]
 # ## Predict
 #
 # Here is a typical row of a largest group, and the same row in a group that the model has never
-# seen. Replace them with any table that has these columns.
+# seen, for each factor that can have one. Replace them with any table that has these columns.
+
+# %% [markdown]
+# **Question.** Which prediction will have the wider interval?
+#
+# <details><summary>Answer</summary>
+#
+# The new group's. It brings the spread between groups on top of the scatter within them.
+#
+# </details>
 
 # %%
 new = study.example_rows()
-draws = fit.predict(new).stack(sample=["chain", "draw"])
-lower, median, upper = draws.quantile([0.1, 0.5, 0.9], "sample").values
-new.assign(**{"10%": lower, "50%": median, "90%": upper})
+predicted = fit.predict(new).transpose("row", ...)
+new.assign(**{"Median (80% interval)": [estimate(draws) for draws in predicted]})
 
 # %%
 plots.predictions(fit, new)
 
 # %% [markdown]
-# **Figure 7.9.** The posterior predictive distribution of each row.
+# <a id="figure-7.9"></a>**Figure 7.9.** The posterior predictive distribution of each row.
 # <!-- alt: One density for each row to predict, with its median and interval marked below it. -->
 
 # %% [markdown]
-# A new group brings the spread between groups on top of the scatter within them, so expect its
-# interval to be the wider. If the formula transforms the response, the predictions are on that
-# scale too. Be wary of predictor values beyond those in your data.
+# ### Back on the original scale
 #
+# Predictions are on the scale of the formula's response. To undo a logarithm, transform every draw
+# and summarise afterwards. For another transformation, put its inverse in the place of `np.exp`.
+
+# %%
+is_log = study.response.startswith(("log(", "np.log("))
+if is_log:
+    original = [estimate(np.exp(draws)) for draws in predicted]
+    display(new.assign(**{"Original scale: median (80% interval)": original}))
+else:
+    say("Your formula takes no natural logarithm of the response, so this step is left out.")
+
+# %% [markdown]
+# Medians and intervals carry over in this way, but means do not: the exponential of a mean
+# logarithm lies below the mean.
+
+# %% [markdown]
+# **Try this.** Set a numeric predictor in `new` to a value far beyond your data. The interval takes
+# your formula on trust there, and you should not.
+
+# %% [markdown]
+# ## Answer your question
+#
+# A coefficient seldom is the answer by itself, least of all beside an interaction or a square. Ask
+# the model instead what it expects for rows that you make up. `population=True` sets all group
+# effects to zero, which gives the global line.
+#
+# ### A contrast
+#
+# We take a typical row twice, with the first and the last value of `TREATMENT`, or else of the
+# predictor on the figures' axis. Then we subtract, draw by draw.
+
+# %% [markdown]
+# **Question.** Two treatments' intervals overlap. Can one still be clearly higher than the other?
+#
+# <details><summary>Answer</summary>
+#
+# Yes. Both share the doubt about the overall level, and in a difference taken draw by draw that
+# doubt cancels.
+#
+# </details>
+
+# %%
+typical = study.typical_rows()[study.predictors]
+compared = TREATMENT or study.x
+if compared is None:
+    say("Your model has no predictor, so there is nothing to contrast.")
+else:
+    first, *_, last = sorted(study.rows[compared].unique())
+    pair = pd.concat([typical, typical], ignore_index=True).assign(**{compared: [first, last]})
+    means = fit.expected(pair, population=True)
+    contrast = means.sel(row=1) - means.sel(row=0)
+    display(pair)
+    say(
+        f"From the first of these rows to the second, the expected {plain(study.response)} changes "
+        f"by {estimate(contrast)}. The change is positive in {int((contrast > 0).sum()):,} of "
+        f"{contrast.size:,} draws, a probability of about {float((contrast > 0).mean()):.2f}."
+    )
+    if is_log:
+        say(f"On the original scale, the median is multiplied by {estimate(np.exp(contrast))}.")
+
+# %% [markdown]
+# A contrast is the effect of a cause only if the design makes it so, as random assignment does.
+#
+# ### One line for each treatment
+#
+# The same call gives whole lines. We move the typical row along the axis, once for each level of
+# `TREATMENT`, and hand the draws to seaborn. The sleep study gave everyone the same treatment, so
+# it has one line.
+
+# %%
+grid = study.line_rows()
+hue = TREATMENT if study.x != TREATMENT else None
+if hue:
+    levels = study.rows[[hue]].drop_duplicates().sort_values(hue)
+    grid = grid.drop(columns=hue).merge(levels, how="cross")
+heights = fit.expected(grid, population=True).to_dataframe().reset_index("row")
+long = grid.iloc[heights["row"]].reset_index(drop=True)
+
+# %%
+ax = plots.axes()
+sns.lineplot(
+    x=long[study.x] if study.x else np.full(len(long), "All rows"),
+    y=heights[study.response].to_numpy(),
+    hue=long[hue].astype(str) if hue else None,
+    style=long[hue].astype(str) if hue else None,
+    estimator="median",
+    errorbar=("pi", 80),
+    err_style="bars" if study.levels else "band",
+    marker="o" if study.levels else None,
+    palette="colorblind" if hue else None,
+    ax=ax,
+)
+ax.set(xlabel=study.label(study.x), ylabel=study.label(study.response))
+plt.setp(ax.figure.findobj(plt.Text), parse_math=False)  # a $ in your labels is no math
+ax.figure
+
+# %% [markdown]
+# <a id="figure-7.10"></a>**Figure 7.10.** The global line of each treatment: its median and 80%
+# interval. Any other predictors stand where they do in the contrast.
+# <!-- given: 80 -->
+# <!-- alt: The expected response against a predictor, as one line for each treatment with its
+# interval around it. -->
+
+# %% [markdown]
+# **Try this.** For several lines, set `PATH = "../data/spotify.csv"`,
+# `FORMULA = "danceability ~ valence + genre + (1 | artist)"`, `TREATMENT = "genre"` and
+# `LABELS = {}`.
+
+# %% [markdown]
+# ## Keep the results
+#
+# Each run writes to a new folder under `reports`, beside the folder of notebooks and named by the
+# date and time. So no run overwrites an earlier one, or a table that you have edited. Delete those
+# that you do not need.
+
+# %% [markdown]
+# **Question.** You have the seed. Why save the fit as well?
+#
+# <details><summary>Answer</summary>
+#
+# The same seed may give other draws on another computer, or after an upgrade. The file keeps the
+# very draws behind the numbers in your paper.
+#
+# </details>
+
+# %%
+folder = Path("../reports") / datetime.now().strftime("%Y-%m-%d_%H.%M.%S.%f")
+folder.mkdir(parents=True)
+estimates.to_csv(folder / "estimates.csv", encoding="utf-8-sig")  # the encoding that Excel expects
+fit.save(folder / "fit.nc")
+
+# %% [markdown]
+# `ch.read_fit` brings the fit back, with no sampling. The file holds every column of the rows in
+# use, so share it only with those who may see your data.
+
+# %%
+saved = ch.read_fit(folder / "fit.nc")
+saved
+
+# %% [markdown]
+# **Try this.** For a paper in LaTeX, add
+# `estimates.to_latex(folder / "estimates.tex", escape=True)`.
+
+# %% [markdown]
+# ## Two things a referee will ask
+#
+# ### How much does the model explain?
+#
+# A hierarchical model has two values of $R^2$, as defined by Nakagawa and Schielzeth. The total
+# variance is that of the global line over your rows, plus the variance around that line. The
+# *marginal* $R^2$ is the global line's share. The *conditional* one is the share of everything but
+# $\sigma_y^2$.
+
+# %% [markdown]
+# **Question.** Which of the two tells you how well you can predict for a new group?
+#
+# <details><summary>Answer</summary>
+#
+# The marginal one. The conditional one counts each group's effects as known, and a new group's are
+# not.
+#
+# </details>
+
+# %%
+some = fit.thin(1000)
+of_line = some.expected(population=True).var("row")
+noise = some.noise() ** 2
+total = of_line + noise / some.variance_shares()["within"]
+marginal, conditional = of_line / total, 1 - noise / total
+say(f"Marginal $R^2$: {estimate(marginal)}. Conditional $R^2$: {estimate(conditional)}.")
+
+# %% [markdown]
+# ### Do the priors drive the result?
+#
+# `az.psense_summary` makes the priors a little stronger and a little weaker, by raising them to a
+# power, and measures how far each parameter's posterior moves. It does the same with the
+# likelihood. `fit.to_arviz()` gathers what it needs. We ask about the global parameters, which go
+# by Bambi's names here.
+
+# %%
+tree = fit.to_arviz()
+of_groups = [f"{name}__factor_dim" for name in factors]
+global_names = list(tree.posterior.to_dataset().drop_dims(of_groups))
+sensitivity = az.psense_summary(tree, var_names=global_names)
+sensitivity
+
+# %% [markdown]
+# A value above 0.05 in the `prior` column means that the priors matter for that parameter. If the
+# `likelihood` value is high too, ArviZ suspects that prior and data pull apart; if it is low, the
+# data say little. With few groups, expect a flag on their standard deviations. A flag is no reason
+# to tune a prior until it goes. Fit again with another prior that you can defend, and report
+# whether your answer changes.
+# <!-- given: 0.05 -->
+
+# %% [markdown]
+# **Try this.** Give the example a prior that is sure of no effect,
+# `PRIORS = {"Days": bmb.Prior("Normal", mu=0, sigma=0.005)}`, and find it in this table.
+
+# %% [markdown]
 # ## Recap
 #
 # A report of this analysis should give
 #
 # - the rows and groups that you used, and any that you dropped;
 # - the formula and the priors, and the sampler's diagnostics;
-# - the estimates with their intervals and units;
-# - what the model checks showed, and why you chose this model over the simpler ones.
+# - the estimates and the contrast that answers your question, with their intervals and units;
+# - what the model checks showed, and why you chose this model over the simpler ones;
+# - whether the answer depends on the priors, or on a few rows.
 #
-# The next cell holds the example to known results. It does nothing once you change the path, the
-# formula or the priors.
+# ## Checks
+#
+# These hold the example to known results. They do nothing once you change the first cell.
 
-# %%
-example = ("../data/sleepstudy.csv", "Reaction ~ Days + (Days | Subject)", {})
-if example == (PATH, FORMULA, PRIORS):
+# %% tags=["checks"] jupyter={"source_hidden": true, "outputs_hidden": true}
+example = (
+    "../data/sleepstudy.csv",
+    {},
+    "log(Reaction) ~ Days + (Days | Subject)",
+    None,
+    None,
+    {"log(Reaction)": "Log of reaction time (ms)", "Days": "Time in the study (days)"},
+    {},
+)
+if example == (PATH, READING, FORMULA, GROUP, TREATMENT, LABELS, PRIORS):
     known, unseen = fit.predict(study.example_rows()).std(["chain", "draw"])
-    new_row = comparisons["A new row"]
     check(
         "own_data",
         rows=len(study.rows),
@@ -310,8 +689,14 @@ if example == (PATH, FORMULA, PRIORS):
         beta_0=summary.loc["beta_0", "median"],
         beta_1=summary.loc["beta_1", "median"],
         sigma_y=summary.loc["sigma_y", "median"],
-        slopes_lead=-new_row.loc["Varying intercepts", "elpd_diff"],
+        worst_row=study.rows.index[worst[0]],
+        slopes_lead=-comparisons["A new row"].loc["Varying intercepts", "elpd_diff"],
         sd_ratio=unseen / known,
+        contrast=contrast.median(),
+        marginal=marginal.median(),
+        conditional=conditional.median(),
+        slope_sensitivity=sensitivity.loc["Days", "prior"],
+        saved_slope=saved.summary().loc["beta_1", "median"] - summary.loc["beta_1", "median"],
         divergences=diagnostics["divergences"],
     )
 

@@ -47,7 +47,7 @@ class Study(View):
                 f"{model.formula.main!r} has no group term. Add one, as in y ~ x + (1 | group)."
             )
         super().__init__(**vars(view))
-        self.is_chosen = True
+        self.open_factors = []
 
     def simpler_models(self, priors: Mapping[str, bmb.Prior] | None = None) -> dict[str, bmb.Model]:
         """The model's simpler rivals, on the same rows.
@@ -71,31 +71,19 @@ class Study(View):
         ['net ~ age', 'net ~ age + (1 | runner)']
         """
         assert self.design
-        design, pooled = self.design, without_group_terms(self.design.formula)
+        factors = self.design.factors
         terms = [
             (bracket.effects, name)
-            for bracket in brackets(design.formula)
+            for bracket in brackets(self.design.formula)
             for name in dict.fromkeys(term.factor.name for term in bracket.terms)
         ]
         rivals: dict[str, list[tuple[str, str]]] = {"Complete pooling": []}
         if self.kind != "Varying intercepts":
-            rivals["Varying intercepts"] = [("1", name) for name in design.factors]
-        if self.other_factors:
-            for name in design.factors:
-                rivals[f"Without {name}"] = [term for term in terms if term[1] != name]
-
-        models = {}
-        for title, kept in rivals.items():
-            texts = [f"({effects} | {_as_typed(design.factors[name])})" for effects, name in kept]
-            formula = " + ".join([pooled, *texts])
-            names = [term.name for term in parse(formula, design.data.columns).group_terms]
-            own = {
-                name: prior
-                for name, prior in (priors or {}).items()
-                if name in names or ("|" not in name and name != "group_specific")
-            }
-            models[title] = building.model(formula, design.data, own)
-        return models
+            rivals["Varying intercepts"] = [("1", name) for name in factors]
+        if len(factors) > 1:
+            for left_out in factors:
+                rivals[f"Without {left_out}"] = [(e, name) for e, name in terms if name != left_out]
+        return {title: self._rival(kept, priors or {}) for title, kept in rivals.items()}
 
     def example_rows(self) -> pd.DataFrame:
         """A typical row of the largest group, and the same row in a new group of each factor.
@@ -113,14 +101,29 @@ class Study(View):
         0           14   56
         1  (a new one)   56
         """
-        known = self.typical_rows([self.row_groups.value_counts().idxmax()])
+        # One group of every factor, so that each keeps its own group-level predictors.
+        largest = self.members[self.row_groups.value_counts().idxmax()]
+        cell = self.rows.iloc[largest].groupby(self.id_columns).ngroup()
+        known = self._typical_of([largest[cell == cell.mode().iloc[0]]])
+
         factors, rows = [self.factor, *self.other_factors], [known]
-        for factor in filter(self._own_id, factors):
-            # A new school has only new pupils.
-            inside = [other for other in factors if other.constant(factor.membership.group)]
-            ids = filter(None, map(self._own_id, inside))
-            rows.append(known.assign(**dict.fromkeys(ids, "(a new one)")))
+        for name in filter(None, map(self._own_id, factors)):
+            # A new school has only new pupils, even where their ids do not mention the school.
+            inside = [f for f in factors if name not in f.keys and f.constant(self.rows[name])]
+            renamed = [name, *filter(None, map(self._own_id, inside))]
+            rows.append(known.assign(**dict.fromkeys(renamed, "(a new one)")))
         return pd.concat(rows, ignore_index=True).drop_duplicates(ignore_index=True)
+
+    def _rival(self, terms: list[tuple[str, str]], priors: Mapping[str, bmb.Prior]) -> bmb.Model:
+        """The model with these group terms, each a pair of effects and a factor's name."""
+        assert self.design
+        data, factors = self.design.data, self.design.factors
+        texts = [f"({effects} | {_as_typed(factors[name])})" for effects, name in terms]
+        formula = " + ".join([without_group_terms(self.design.formula), *texts])
+        remaining = {term.name for term in parse(formula, data.columns).group_terms}
+        gone = {term.name for term in self.design.varying_terms} - remaining
+        kept = {name: prior for name, prior in priors.items() if name not in gone}
+        return building.model(formula, data, kept)
 
     def _own_id(self, factor: Factor) -> str:
         """The column that can name a new group of this factor, at best in a known larger one."""

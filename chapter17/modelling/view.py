@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import median_low
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -36,10 +37,12 @@ class View:
         Each row's group, as text.
     design : Design or None
         None for a table with no model.
-    is_chosen : bool
-        False where ``group`` is merely the first of several factors.
-    predictors, group_columns : list of str
-        The columns that the terms use, in any model of the figure, and those that name a group.
+    open_factors : list of str
+        The factors to choose from, where ``group`` is merely the first of several.
+    predictors, id_columns : list of str
+        In any model of the figure: the columns that the terms use, and those that name any group.
+    group_columns : list of str
+        Those that name a group of the chosen factor.
     quantities : list of str
         The predictors that are amounts, and that no term treats as categories.
     """
@@ -51,9 +54,10 @@ class View:
     row_groups: pd.Categorical
     design: Design | None = None
     predictors: list[str] = field(default_factory=list)
+    id_columns: list[str] = field(default_factory=list)
     group_columns: list[str] = field(default_factory=list)
     quantities: list[str] = field(default_factory=list)
-    is_chosen: bool = True
+    open_factors: list[str] = field(default_factory=list)
 
     @property
     def kind(self) -> str:
@@ -88,28 +92,26 @@ class View:
         weights = own_weights(self.design, self.factor)[:, : len(self.design.common_names) + 1]
         return bool(weights[..., self.varying_names.index(coefficient)].any())
 
-    @cached_property
+    @property
     def other_factors(self) -> list[Factor]:
         """The model's factors apart from the chosen one."""
         factors = self.design.factors.values() if self.design else []
         return [factor for factor in factors if factor.name != self.group]
 
     @cached_property
-    def averaged_over(self) -> list[str]:
-        """The factors that are no part of a group's own line: all but those that it lies in."""
-        return [f.name for f in self.other_factors if not self.factor.constant(f.membership.group)]
+    def larger_factors(self) -> list[str]:
+        """The factors that each group lies in, as a pupil does in a school."""
+        return [f.name for f in self.other_factors if self._is_group_level(f.membership.group)]
 
     @property
-    def id_columns(self) -> list[str]:
-        """The columns that name a group of any factor."""
-        others = [name for factor in self.other_factors for name in factor.keys]
-        return list(dict.fromkeys(self.group_columns + others))
+    def averaged_over(self) -> list[str]:
+        """The crossed and finer factors, which are no part of a group's own line."""
+        return [f.name for f in self.other_factors if f.name not in self.larger_factors]
 
     @cached_property
     def group_level(self) -> list[str]:
         """The predictors that are constant within every group."""
-        counts = self.rows[self.predictors].groupby(self.row_groups).nunique()
-        return [name for name in self.predictors if counts[name].max() == 1]
+        return [name for name in self.predictors if self._is_group_level(self.rows[name])]
 
     @property
     def y(self) -> np.ndarray:
@@ -126,9 +128,8 @@ class View:
         return list(self.row_groups.categories)
 
     def group_name(self, label: str) -> str:
-        """Such as "Runner 4"; a label that is a name already stands alone."""
-        is_id = len(label) < 3 or not isinstance(ids.meaning(label), str)
-        return f"{self.label(self.group)} {label}" if is_id else label
+        """Such as "Runner 4"; labels that are names already stand alone."""
+        return label if self._has_names else f"{self.label(self.group)} {label}"
 
     @cached_property
     def members(self) -> dict[str, np.ndarray]:
@@ -139,9 +140,8 @@ class View:
         """The groups asked for, or else at most so many, from the lowest mean to the highest."""
         if self.group is None:
             raise ValueError('No model here has a group term. Name the column: group="...".')
-        if not self.is_chosen:
-            names = [self.group, *(factor.name for factor in self.other_factors)]
-            raise ValueError(f"The model has several factors. Give one of {names} as group=.")
+        if self.open_factors:
+            raise ValueError(f"Several factors: give one of {self.open_factors} as group=.")
         if asked is None:
             means = pd.Series(self.y).groupby(self.row_groups).mean()
             chosen = set(evenly(means.sort_values().index.to_numpy(), most))
@@ -172,12 +172,16 @@ class View:
         return rows[self.x].to_numpy(float)
 
     def typical_rows(self, groups: Sequence[str] | None = None) -> pd.DataFrame:
-        """A typical row of each of these groups, or one of all the data.
+        """A typical row of each of these groups, or one of all the data."""
+        members = [self.members[g] for g in groups] if groups else [np.arange(len(self.rows))]
+        return self._typical_of(members)
+
+    def _typical_of(self, members: list[np.ndarray]) -> pd.DataFrame:
+        """A row for each set of positions.
 
         It has the commonest combination of categories, and the lower medians of the rows that have
         it. Taken one by one, the commonest values might never occur together.
         """
-        members = [self.members[g] for g in groups] if groups else [np.arange(len(self.rows))]
         owner = np.repeat(np.arange(len(members)), [len(places) for places in members])
         columns = [name for name in self.rows if name in self.predictors + self.id_columns]
         table = self.rows[columns].iloc[np.concatenate(members)]
@@ -212,6 +216,14 @@ class View:
         typical = self.typical_rows()
         return {name: typical[name][0] for name in choices if name not in self.group_level} | {**at}
 
+    @cached_property
+    def _has_names(self) -> bool:
+        """Whether the labels are more than numbers and codes, such as 17001, 2:10, F01 or VIII."""
+        return any(len(label) > 4 and any(map(str.isalpha, label)) for label in self.groups)
+
+    def _is_group_level(self, values: np.ndarray | pd.Series) -> bool:
+        return pd.Series(values).groupby(self.row_groups).nunique().max() == 1
+
     def _spaced_values(self) -> pd.Series:
         """Only values of ``x`` that occur: between them a term such as C(x) has no meaning."""
         places, first_row = np.unique(self.positions(), return_index=True)
@@ -239,28 +251,35 @@ def model_views(
 ) -> list[View]:
     """View models of the same rows alike: along one ``x``, and at the same other predictors.
 
-    A model with no group term takes the column ``group``, or else the groups of another model.
+    A model that lacks the factor ``group`` takes the groups of one that has it. If no model has a
+    group term, ``group`` may be any column.
     """
     hierarchical = [design for design in designs if design.factors]
-    factors = [_factor(design, group) for design in hierarchical or designs]
-    borrowed = next((factor for factor in factors if factor[0]), factors[0])
+    owners = [design for design in hierarchical if _has_factor(design, group)]
+    groupings = [_grouping(design, group) for design in owners or hierarchical or designs]
+    borrowed = next((grouping for grouping in groupings if grouping.name), groupings[0])
+    factors = [factor for design in designs for factor in design.factors.values()]
+    keys = [name for factor in factors for name in factor.keys]
     predictors = list(dict.fromkeys(name for design in designs for name in design.predictors))
     every_column = {name: design.data[name].array for design in designs for name in design.data}
-    terms = [term for design in designs for term in design.varying_terms]
+    chosen_first = sorted(factors, key=lambda factor: factor.name != borrowed.name)
+    terms = [term for factor in chosen_first for term in factor.terms]
     terms += [term for design in designs for term in design.common_terms]
     categories = {name for term in terms for name in term.categories}
     quantities = [p for p in predictors if _is_quantity(every_column[p]) and p not in categories]
 
     views = []
     for design in designs:
-        name, columns, row_groups = _factor(design, group) if design.factors else borrowed
+        name, columns, row_groups = _grouping(design, group) if design in owners else borrowed
         wanted = {design.response: design.y} | ({name: row_groups} if name else {}) | every_column
         missing = {key: values for key, values in wanted.items() if key not in design.data}
         rows = design.data.assign(**missing)
         rows.attrs = design.table.attrs
         view = View(rows, design.response, x, name, row_groups, design)
         view.predictors, view.quantities, view.group_columns = predictors, quantities, columns
-        view.is_chosen = group is not None or all(len(d.factors) < 2 for d in designs)
+        view.id_columns = list(dict.fromkeys(columns + keys))
+        if group is None and any(len(each.factors) > 1 for each in designs):
+            view.open_factors = list(dict.fromkeys(factor.name for factor in factors))
         views.append(view)
 
     choices = [name for name in predictors if name != views[0].group]
@@ -283,19 +302,30 @@ def _is_quantity(values: pd.Series) -> bool:
     return is_numeric_dtype(values) and not is_bool_dtype(values)
 
 
-def _factor(design: Design, asked: str | None) -> tuple[str | None, list[str], pd.Categorical]:
-    """The name of a model's grouping factor, its columns, and each row's group."""
+def _has_factor(design: Design, name: str | None) -> bool:
+    return name is None or name in design.factors or f"C({name})" in design.factors
+
+
+class _Grouping(NamedTuple):
+    name: str | None
+    columns: list[str]
+    row_groups: pd.Categorical
+
+
+def _grouping(design: Design, asked: str | None) -> _Grouping:
+    """How a model divides its rows: by the factor or column asked for, or else by its first."""
     if design.factors:
         factor = design.factor(asked or next(iter(design.factors)))
-        return factor.name, list(factor.keys), pd.Categorical(factor.row_groups, factor.groups)
+        row_groups = pd.Categorical(factor.row_groups, factor.groups)
+        return _Grouping(factor.name, list(factor.keys), row_groups)
     if asked is None and "Intercept" not in design.common_names:
         # With no common intercept, a category that stands alone gives each level its own.
         alone = [term for term in design.common_terms if len(term.columns) == 1]
         asked = next((name for term in alone for name in term.categories), None)
     if asked is None:
-        return None, [], _as_text([""] * len(design.y))
+        return _Grouping(None, [], _as_text([""] * len(design.y)))
     labels = design.row_groups(asked)
-    return asked, [asked], _as_text(design.table.get(asked, labels))
+    return _Grouping(asked, [asked], _as_text(design.table.get(asked, labels)))
 
 
 def _as_text(values: pd.Series | list) -> pd.Categorical:

@@ -121,12 +121,17 @@ def room(ax: Axes) -> int:
     return round(ax.get_position().width * CHARACTERS)
 
 
-def thin_ticks(ax: Axes, room: int) -> None:
+def thin_ticks(ax: Axes) -> None:
     """Keep the horizontal ticks whose labels run into neither each other nor the next panel."""
     left, right = ax.get_xlim()
-    ticks = [t for t in ax.get_xticks() if left <= t <= right - 0.08 * (right - left)]
-    labels = ax.xaxis.get_major_formatter().format_ticks(ticks)
-    ax.set_xticks(ticks[::2] if len(ticks) > 2 and len(" ".join(labels)) > room - 2 else ticks)
+    ticks = np.array([tick for tick in ax.get_xticks() if left <= tick <= right])
+    if len(ticks) < 2:
+        return
+    labels = ax.xaxis.get_major_formatter().format_ticks(list(ticks))
+    character = 1.1 * (right - left) / room(ax)  # digits are wider than most letters
+    width = max(map(len, labels)) * character
+    step = math.ceil((width + character / 2) / (ticks[1] - ticks[0]))
+    ax.set_xticks(ticks[ticks + width / 2 <= right + character / 2][::step])
 
 
 def title(ax: Axes, label: object, limit: int = 30, size: int = 10) -> None:
@@ -182,6 +187,11 @@ def padded(values: np.ndarray, share: float = 0.06) -> tuple[float, float]:
     """Axis limits a little beyond the values."""
     margin = share * np.ptp(values) or 0.5
     return values.min() - margin, values.max() + margin
+
+
+def note(remarks: Sequence[str]) -> str:
+    """A line in brackets to go under an axis label, or nothing."""
+    return f"\n({'; '.join(remarks)})" if remarks else ""
 
 
 def interval_note(prob: float) -> str:

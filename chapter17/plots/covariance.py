@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from chapter17.modelling.view import View, evenly
 from chapter17.plots import canvas
-from chapter17.plots.fits import NamedFit, flat, named_fits
+from chapter17.plots.fits import NamedFit, averaging_note, flat, named_fits
 from chapter17.plots.geometry import circle, correlated, standardised
 from chapter17.plots.intervals import coefficient_label, response_label
 from chapter17.plots.style import DATA, SPARE, STYLES, Style
@@ -76,11 +76,12 @@ def shrinkage(
     """Draw an arrow for each group, from its own least-squares estimate to its posterior mean.
 
     Behind the arrows lie the ellipses that hold 50%, 80% and 95% of the population, by the
-    posterior mean of Sigma. Where group-level predictors, or the larger groups that these lie in,
-    move their centre, they are drawn at up to four settings of those. The intercept is taken at the
-    mean of the other predictors, where the data are, and at the commonest categories. Coefficients
-    that do not vary stay at their posterior means. A group with too few rows for an estimate of its
-    own has no arrow.
+    posterior mean of Sigma. Where group-level predictors move its centre, they are drawn at up to
+    four settings of those. Groups that lie in larger ones each have a centre of their own, so they
+    are drawn as departures from it. The intercept is taken at the mean of the other predictors,
+    where the data are, and at the commonest categories. Coefficients that do not vary, and the
+    effects of larger and crossed groups, stay at their posterior means. A group with too few rows
+    for an estimate of its own has no arrow.
 
     Parameters
     ----------
@@ -117,6 +118,11 @@ def shrinkage(
     if "Intercept" in names:
         labels[names.index("Intercept")] = response_label(view, values, list(means))
     unpooled, pooled, centres, covariance = _estimates(model, values, names)
+    notes = averaging_note([model])
+    if view.larger_factors:
+        unpooled, pooled, centres = unpooled - centres, pooled - centres, np.zeros_like(centres)
+        larger = " and ".join(view.larger_factors)
+        labels = [f"{label}, less what is expected in its {larger}" for label in labels]
 
     figure, (ax,) = canvas.side_by_side(height=4.6)
     key = _draw_populations(ax, _settings(view, centres, covariance), covariance, model.style.color)
@@ -124,13 +130,19 @@ def shrinkage(
         rank = np.argsort(np.argsort(np.where(np.isnan(unpooled), pooled, unpooled)[:, 0])) + 1
         unpooled, pooled = np.column_stack([rank, unpooled]), np.column_stack([rank, pooled])
         ax.set_xticks([])
-        labels.insert(0, f"The {len(rank):,} groups, in order of their own estimates")
+        labels.insert(
+            0,
+            f"{view.label(view.group)}: the {len(rank):,} groups, in order of their own estimates",
+        )
     canvas.key(figure, _draw_arrows(ax, unpooled, pooled, model.style) | key)
 
     low, high = np.transpose([ax.get_xlim(), ax.get_ylim()])
     out_of_view = ((unpooled < low) | (high < unpooled)).any(axis=1)
     if out_of_view.any():
-        labels[0] += f"\n(no-pooling estimates out of view: {out_of_view.sum()})"
+        notes.append(f"no-pooling estimates out of view: {out_of_view.sum()}")
+    if len(names) == 2 and view.other_factors:
+        notes.insert(0, f"an arrow for each {view.group}")
+    labels[0] += canvas.note(notes)
     look: dict = {"fontsize": 9, "zorder": 6, "path_effects": canvas.HALO}
     for label in marked:
         j = everyone.index(label)
@@ -154,9 +166,8 @@ def _estimates(model: NamedFit, at: dict[str, object], names: list[str]) -> tupl
     if view.varying_names[0] == "Intercept":
         rows = view.typical_rows(view.groups).assign(**at)
         pooled[:, 0] = flat(draws.expected(rows, view.averaged_over)).mean(axis=0)
-        centres[:, 0] = flat(draws.expected(rows, [view.factor.name, *view.averaged_over])).mean(
-            axis=0
-        )
+        without_own = [view.factor.name, *view.averaged_over]
+        centres[:, 0] = flat(draws.expected(rows, without_own)).mean(axis=0)
         move = np.eye(len(covariance))
         move[0] = view.varying_columns(rows).mean(axis=0)
         columns[:, 1:] -= move[0, 1:]
@@ -164,7 +175,8 @@ def _estimates(model: NamedFit, at: dict[str, object], names: list[str]) -> tupl
 
     # Least squares on a group's residuals gives the step back from its pooled estimate.
     # The effects of smaller groups inside it stay in, or they would have explained that step.
-    inside = [f.name for f in view.other_factors if f.constant(view.factor.membership.group)]
+    finer = [f.name for f in view.other_factors if f.constant(view.row_groups.codes)]
+    inside = [name for name in finer if name in view.averaged_over]
     residuals = view.y - flat(draws.expected(population=inside)).mean(axis=0)
     scale = np.abs(columns).max(axis=0)
     unpooled = np.full_like(pooled, np.nan)
@@ -181,12 +193,7 @@ def _settings(view: View, centres: np.ndarray, covariance: np.ndarray) -> dict[s
     """A few settings of the group-level predictors with their centres, lowest to highest."""
     if np.all(np.ptp(centres, axis=0) < 1e-3 * np.sqrt(np.diag(covariance))):
         return {"": centres[0]}
-    larger = [
-        name for f in view.other_factors if f.name not in view.averaged_over for name in f.keys
-    ]
-    rows = view.typical_rows(view.groups)[list(dict.fromkeys(view.group_level + larger))].astype(
-        object
-    )
+    rows = view.typical_rows(view.groups)[view.group_level].astype(object)
     distinct = rows.iloc[np.argsort(centres[:, 0])].drop_duplicates().index
     return {canvas.settings(rows.loc[j]): centres[j] for j in evenly(distinct, len(SPARE))}
 

@@ -27,8 +27,8 @@ class NamedFit:
         """Enough draws for a summary to be right to the eye, and fewer for many rows."""
         return self.draws.thin(int(np.clip(3_000_000 // rows, 200, 2000)))
 
-    def expected(self, rows: pd.DataFrame, population: bool = False) -> np.ndarray:
-        """So many draws of the chosen factor's lines, or of the global one, as (draw, row)."""
+    def line_heights(self, rows: pd.DataFrame, population: bool = False) -> np.ndarray:
+        """Draws of the groups' own lines at these rows, or of the global one, as (draw, row)."""
         return flat(self.thinned(len(rows)).expected(rows, population or self.view.averaged_over))
 
     def fitted(self) -> np.ndarray:
@@ -42,15 +42,14 @@ class NamedFit:
     def median_lines(self, groups: Sequence[str] | None, population: bool = False) -> np.ndarray:
         """Each group's posterior median line, or else the global one, as (line, point, xy)."""
         rows = self.view.line_rows(groups)
-        heights = np.median(self.expected(rows, population or groups is None), axis=0)
+        heights = np.median(self.line_heights(rows, population or groups is None), axis=0)
         return self._paths(rows, heights, len(groups) if groups else 1)
 
     def drawn_lines(self, groups: Sequence[str] | None, count: int) -> np.ndarray:
         """The same for each of ``count`` draws."""
         rows = self.view.line_rows(groups)
-        heights = flat(
-            self.draws.thin(count).expected(rows, groups is None or self.view.averaged_over)
-        )
+        left_out: bool | list[str] = True if groups is None else self.view.averaged_over
+        heights = flat(self.draws.thin(count).expected(rows, left_out))
         return self._paths(rows, heights, len(heights) * (len(groups) if groups else 1))
 
     def _paths(self, rows: pd.DataFrame, heights: np.ndarray, count: int) -> np.ndarray:
@@ -102,6 +101,12 @@ def shared_view(models: list[NamedFit], by_group: bool = False) -> View:
         if by_group and not np.array_equal(view.row_groups, other.view.row_groups):
             raise ValueError(f"{both} put the rows into different groups. Plot each by itself.")
     return view
+
+
+def averaging_note(models: list[NamedFit]) -> list[str]:
+    """Say which factors the groups' own lines leave out, if any."""
+    names = dict.fromkeys(name for model in models for name in model.view.averaged_over)
+    return [f"averaged over {' and '.join(names)}"] if names else []
 
 
 def flat(draws: xr.DataArray) -> np.ndarray:

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from chapter17.modelling.view import View
 from chapter17.plots import canvas
-from chapter17.plots.fits import flat, interval, named_fits
+from chapter17.plots.fits import averaging_note, flat, interval, named_fits
 from chapter17.results.draws import Draws
 
 MAX_NAMED, MAX_INTERVALS = 50, 500
@@ -38,7 +38,7 @@ def group_intervals(
     prob : float
         The probability inside the interval.
     group : str, optional
-        The grouping column, if the model does not name it.
+        The factor, if there are several, or the grouping column, if the model names none.
 
     Returns
     -------
@@ -61,7 +61,7 @@ def group_intervals(
     else:
         values = view.shared_values(at or {})
         label = response_label(view, values)
-        draws = model.expected(view.typical_rows(shown).assign(**values))
+        draws = model.line_heights(view.typical_rows(shown).assign(**values))
     ends = interval(draws, prob)
     order = np.argsort(-ends[1], kind="stable")
     low, median, high = ends[:, order]
@@ -76,6 +76,7 @@ def group_intervals(
     ax.grid(axis="y", color="#EEEEEE")
     ax.set_axisbelow(True)
     count = "" if few else f" ({len(shown):,} of {len(view.groups):,})"
+    label = ", ".join([label, *averaging_note([model])])
     label = f"{label}\n{canvas.interval_note(prob)}"
     return canvas.label_axes(figure, label, view.label(view.group) + count)
 

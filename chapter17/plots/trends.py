@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from chapter17.modelling.view import View, evenly, table_view
 from chapter17.plots import canvas
-from chapter17.plots.fits import Fits, NamedFit, named_fits, shared_view
+from chapter17.plots.fits import Fits, NamedFit, averaging_note, named_fits, shared_view
 from chapter17.plots.style import DATA, FAINT, SPARE
 from chapter17.results.draws import Draws
 
@@ -88,7 +88,7 @@ def panels(
     x : str, optional
         The predictor on the axis. The others stand at the group's typical values.
     group : str, optional
-        The grouping column, if no model names it.
+        The factor, if there are several, or the grouping column, if no model names one.
     population : bool
         Add each hierarchical model's global line at the group's predictors, thin and solid.
 
@@ -108,11 +108,11 @@ def panels(
     for model in models:
         looks[model.name] = model.style.line | {"linewidth": 1.5 if len(shown) > 9 else 2}
         paths[model.name] = model.median_lines(shown)
-        if population and model.view.varying_names:
+        if population and model.draws.design.factors:
             label = f"{model.name}, global"
             looks[label] = {"color": model.style.color, "linewidth": 0.9}
             paths[label] = model.median_lines(shown, population=True)
-    figure = _data_panels(view, shown, looks, _own_note(view))
+    figure = _data_panels(view, shown, looks, _own_note(models))
     for name, path in paths.items():
         for ax, line in zip(figure.axes, path, strict=True):
             ax.plot(*line.T, gid=name, **looks[name])
@@ -140,7 +140,7 @@ def lines(
     x : str, optional
         The predictor on the axis. The others stand at typical values, which the axis gives.
     group : str, optional
-        The grouping column, if no model names it.
+        The factor, if there are several, or the grouping column, if no model names one.
 
     Returns
     -------
@@ -168,7 +168,7 @@ def lines(
             ax.plot(positions[own], view.y[own], linestyle="", zorder=4, gid="data", **marks)
             key[view.group_name(label)] = style.line | marks
     canvas.key(figure, key)
-    return _finish(figure, view, _own_note(view) if shown else _global_note(models, "lines"))
+    return _finish(figure, view, _own_note(models) if shown else _global_note(models, "lines"))
 
 
 def group_lines(
@@ -191,7 +191,7 @@ def group_lines(
     x : str, optional
         The predictor on the axis. The others stand at the group's typical values.
     group : str, optional
-        The grouping column, if no model names it.
+        The factor, if there are several, or the grouping column, if no model names one.
 
     Returns
     -------
@@ -224,12 +224,14 @@ def group_lines(
             with_global.append(overall)
     if len(models) == 1:
         canvas.key(figure, key)
-    notes = _own_note(view) if shown else []
+    notes = _own_note(grouped) if shown else []
     notes += _global_note(with_global, "global line") + _selection_note(view, shown)
     return _finish(figure, view, notes)
 
 
-def simulations(fit: Draws, n: int = 5, *, x: str | None = None) -> Figure:
+def simulations(
+    fit: Draws, n: int = 5, *, x: str | None = None, group: str | None = None
+) -> Figure:
     """Plot the data beside ``n`` data sets that the model simulates for the same rows.
 
     Parameters
@@ -239,6 +241,8 @@ def simulations(fit: Draws, n: int = 5, *, x: str | None = None) -> Figure:
         How many data sets, at most 11.
     x : str, optional
         The predictor on the axis.
+    group : str, optional
+        The factor or column whose groups' rows are joined. By default the first factor.
 
     Returns
     -------
@@ -250,14 +254,16 @@ def simulations(fit: Draws, n: int = 5, *, x: str | None = None) -> Figure:
     """
     if not 1 <= n <= 11:
         raise ValueError(f"Show 1 to 11 simulated data sets, not {n}.")
-    (model,) = named_fits(fit, x=x)
-    simulated = model.simulated(n)
+    (model,) = named_fits(fit, x=x, group=group)
+    view, simulated = model.view, model.simulated(n)
     titles = [f"Simulation {number + 1}" for number in range(len(simulated))]
     figure, (first, *others) = canvas.side_by_side(["Observed", *titles], height=3.2)
-    _draw_rows(first, model.view, model.view.y)
+    _draw_rows(first, view, view.y)
     for ax, y in zip(others, simulated, strict=True):
-        _draw_rows(ax, model.view, y, model.style.color)
-    return _finish(figure, model.view)
+        _draw_rows(ax, view, y, model.style.color)
+    has_lines = view.x is not None and view.x not in view.group_level
+    notes = [f"a line for each {view.group}"] if has_lines and view.other_factors else []
+    return _finish(figure, view, notes)
 
 
 def _data_panels(view: View, shown: list[str], key: dict[str, dict], notes: list[str]) -> Figure:
@@ -271,11 +277,13 @@ def _data_panels(view: View, shown: list[str], key: dict[str, dict], notes: list
     figure, axes = canvas.small_multiples(len(shown), key, below)
     positions, y, few = _jittered(view), view.y, len(shown) <= 9
     limits = canvas.padded(y[view.row_groups.isin(shown)], 0.22 if few else 0.1)
-    for ax, label in zip(axes, shown, strict=True):
-        own, name, room = view.members[label], view.group_name(label), canvas.room(ax)
+    names, room = [view.group_name(label) for label in shown], canvas.room(axes[0])
+    titles = names if max(map(len, names)) <= room else shown
+    for ax, label, title in zip(axes, shown, titles, strict=True):
+        own = view.members[label]
         canvas.dots(ax, positions[own], y[own], zorder=3, large=few)
         ax.set_ylim(limits)
-        canvas.title(ax, name if len(name) <= room else label, room, 9)
+        canvas.title(ax, title, room, 9)
     canvas.key(figure, key)
     return _finish(figure, view, notes)
 
@@ -323,11 +331,14 @@ def _opacity(count: int) -> float:
     return float(np.clip(3.3 / np.sqrt(count), 0.06, 0.7))
 
 
-def _own_note(view: View) -> list[str]:
+def _own_note(models: list[NamedFit]) -> list[str]:
+    view = models[0].view
     others = [name for name in view.predictors if name not in (view.x, view.group)]
     how = "own" if set(others) <= set(view.group_level) else "typical"
     what = ", ".join(others) if len(others) <= 3 else "other predictors"
-    return [f"lines at each group's {how} {what}"] if others else []
+    places = [f"at each group's {how} {what}"] if others else []
+    places += averaging_note(models)
+    return [f"lines {', '.join(places)}"] if places else []
 
 
 def _global_note(models: list[NamedFit], what: str) -> list[str]:
@@ -356,10 +367,12 @@ def _finish(figure: Figure, view: View, notes: Sequence[str] = ()) -> Figure:
         else:
             ax.set_xlim(canvas.padded(positions))
             ax.locator_params(axis="x", integer=bool((positions % 1 == 0).all()))
-            if room < 20:
-                canvas.thin_ticks(ax, room)
-    note = f"\n({'; '.join(notes)})" if notes else ""
-    return canvas.label_axes(figure, view.label(view.x) + note, view.label(view.response))
+    if not levels and len(figure.axes) > 2:  # last, as panels may share their ticks
+        for ax in figure.axes:
+            canvas.thin_ticks(ax)
+    return canvas.label_axes(
+        figure, view.label(view.x) + canvas.note(notes), view.label(view.response)
+    )
 
 
 def _is_crowded(view: View, room: int) -> bool:
