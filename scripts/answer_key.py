@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from chapter17.publishing.files import write_atomically
 from scipy.stats import norm
 
 from chapter17.course.registry import Number
+from chapter17.reading.files import write_atomically
 from scripts.notebook_runs import NOTEBOOKS
 from tests.witnesses.cases import HERE, Case
 from tests.witnesses.exact import posterior
