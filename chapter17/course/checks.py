@@ -5,11 +5,21 @@ from collections.abc import Iterator, Mapping
 from html import escape
 from typing import Any, NamedTuple, SupportsFloat
 
+from IPython import get_ipython
+
 from chapter17.course import content, output, registry
 
 _COLUMNS = ("Number", "Expected", "From", "This run", "Tolerance", "Verdict")
 _ROW = re.compile(r'<tr data-number="(\w+)\.(\w+)">(.*?)</tr>')
 _CELL = re.compile(r"<td>(.*?)</td>")
+_CALM = (
+    "This run differs from the lecture, as it should after a change of prior, model or data. "
+    "Nothing has stopped."
+)
+_ADVICE = (
+    "The likely cause is an edit to a prior, a model or the data. If you meant it, put the new "
+    "values in notebooks/numbers, or take these numbers out of the call of check. Or else undo it."
+)
 
 
 class CheckError(AssertionError):
@@ -28,6 +38,8 @@ class Shown(NamedTuple):
 def check(topic: str, /, **values: SupportsFloat) -> None:
     """Show a panel of expected value, this run, tolerance and verdict.
 
+    While somebody is at the notebook, as in JupyterLab, a miss is only shown.
+
     Parameters
     ----------
     topic : str
@@ -38,8 +50,8 @@ def check(topic: str, /, **values: SupportsFloat) -> None:
     Raises
     ------
     CheckError
-        After showing the panel, if any value fails. It names each such number, what was expected
-        and what came.
+        After showing the panel, if a value misses and nobody is there: under ``make``, nbval or a
+        script. It names each such number, what was expected and what came.
 
     Examples
     --------
@@ -54,11 +66,13 @@ def check(topic: str, /, **values: SupportsFloat) -> None:
     found = _look_up(topic, registry.topics(content.find("numbers")), "topic")
     if not values:
         raise ValueError(f"Give at least one number to check: {', '.join(found.numbers)}.")
+    is_attended = _is_attended()
+    missed = "≠ differs" if is_attended else "✗ FAIL"
     rows, failures = {}, []
     for name, given in values.items():
         number, value = _look_up(name, found.numbers, f"number of {topic!r}"), float(given)
         came, passed = number.format(value), number.accepts(value)
-        tolerance, verdict = number.format_tolerance(), "✓ pass" if passed else "✗ FAIL"
+        tolerance, verdict = number.format_tolerance(), "✓ pass" if passed else missed
         key = f"{topic}.{name}"
         rows[key] = (number.label, number.expected, number.source, came, tolerance, verdict)
         if not passed:
@@ -67,9 +81,14 @@ def check(topic: str, /, **values: SupportsFloat) -> None:
                 f"{number.label} [{key}]: expected {expected} ({number.source}), got {came}."
             )
     text = "\n".join(" | ".join(row) for row in (_COLUMNS, *rows.values()))
-    output.show({"text/html": _panel(found.title, rows), "text/plain": text})
-    if failures:
-        raise CheckError("\n".join([f"{found.title}: this run does not match.", *failures]))
+    html = _panel(found.title, rows)
+    if failures and is_attended:
+        html, text = f"{html}\n<p>{_CALM}</p>", f"{text}\n{_CALM}"
+    output.show({"text/html": html, "text/plain": text})
+    if failures and not is_attended:
+        raise CheckError(
+            "\n".join([f"{found.title}: this run does not match.", *failures, _ADVICE])
+        )
 
 
 def shown_in(notebook: Mapping[str, Any]) -> Iterator[Shown]:
@@ -79,6 +98,12 @@ def shown_in(notebook: Mapping[str, Any]) -> Iterator[Shown]:
             for topic, name, row in _ROW.findall(stored.get("data", {}).get("text/html", "")):
                 cells = dict(zip(_COLUMNS, _CELL.findall(row), strict=True))
                 yield Shown(topic, name, cells["Expected"], cells["This run"])
+
+
+def _is_attended() -> bool:
+    """A front end with a person at it lets the running cell ask for input; nbclient does not."""
+    kernel = getattr(get_ipython(), "kernel", None)
+    return kernel is not None and kernel.get_parent()["content"].get("allow_stdin", False)
 
 
 def _look_up[T](name: str, known: Mapping[str, T], kind: str) -> T:

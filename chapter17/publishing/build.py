@@ -14,13 +14,13 @@ from chapter17.publishing.output_folder import OutputFolder
 def build(course: Path, solutions: bool = False, force: bool = False, pdf: bool = False) -> None:
     """Run a course's notebooks and write a handout for each, and an index.
 
-    The notebooks themselves are only read. One that fails keeps its last handout.
+    The notebooks themselves are only read. One that fails keeps its last handout, if it has one.
     """
     folder = OutputFolder(course / ("solution-handouts" if solutions else "handouts"))
     notebooks = {pair.ipynb: pair.read() for pair in pairs.find(course, solutions)}
     _check_names(course, list(notebooks), solutions)
     pages = {path: handouts.Page.read(path, notebook) for path, notebook in notebooks.items()}
-    contents = list(pages.values())
+    contents = handouts.Course.read(course / "notebooks", list(pages.values()))
     runs = inputs.of_runs(course, notebooks)
 
     def remember(path: Path, executed: NotebookNode) -> None:
@@ -33,7 +33,8 @@ def build(course: Path, solutions: bool = False, force: bool = False, pdf: bool 
     to_run = {path: each for path, each in notebooks.items() if force or not is_current(path)}
     failures = kernels.execute_all(to_run, remember)
     renderer = [of_file(file) for file in files_under(Path(handouts.__file__).parent)]
-    layout = digest(renderer, [(page.name, page.title) for page in contents])
+    titles = [(page.name, page.title) for page in contents.pages]
+    layout = digest(renderer, titles, vars(contents) | {"pages": None})
     for path in filter(is_current, notebooks):
         notebook, last_run = notebooks[path], folder.recall(path.stem)
         for cell, outputs in zip(code_cells(notebook), last_run["outputs"], strict=True):
@@ -44,14 +45,16 @@ def build(course: Path, solutions: bool = False, force: bool = False, pdf: bool 
             folder.update(f"{path.stem}.html", made_from, render)
         except handouts.HandoutError as error:
             failures.append(str(error))
-    if failures:
-        raise ValueError("\n\n".join(failures))
 
-    summaries = [page.summary for page in contents]
-    folder.update("index.html", digest(layout, summaries), partial(handouts.index, contents))
-    folder.remove_all_but({"index", *(page.name for page in contents)})
+    failed = [page for page in contents.pages if not (folder.path / f"{page.name}.html").exists()]
+    listed = [(page.summary, page in failed) for page in contents.pages]
+    folder.update("index.html", digest(layout, listed), partial(handouts.index, contents, failed))
+    if failures:
+        raise ValueError("\n\n".join([*failures, f"The others are in {folder.path}."]))
+
+    folder.remove_all_but({"index", *(page.name for page in contents.pages)})
     if pdf:
-        for page in contents:
+        for page in contents.pages:
             html = folder.path / f"{page.name}.html"
             folder.update(f"{page.name}.pdf", of_file(html), partial(handouts.print_to_pdf, html))
     print(f"The handouts are up to date. Open {folder.path / 'index.html'}")

@@ -11,6 +11,7 @@ from nbformat import NotebookNode
 
 from chapter17.publishing import pairs
 from chapter17.publishing.fingerprints import code_cells, digest, files_under, of_code, of_file
+from chapter17.publishing.handouts.course import SETTINGS, STYLE_SHEET
 from chapter17.reading.datasets import bundled
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -51,6 +52,7 @@ def _helper_files() -> list[Path]:
 def _course_files(course: Path, code: Iterable[str]) -> list[Path]:
     """List the files around the notebooks, and any notebook that code may import or run."""
     files = [*files_under(course / "notebooks"), *files_under(course / "data")]
+    files = [file for file in files if file.name not in (SETTINGS, STYLE_SHEET)]
     sides = {side for pair in pairs.find(course) for side in (pair.script, pair.ipynb)}
     modules = [file for file in files if file.suffix == ".py" and file not in sides]
     all_code = "\n".join([*code, *(file.read_text("utf-8", "replace") for file in modules)])

@@ -4,6 +4,7 @@ from importlib.metadata import version
 import numpy as np
 import pytest
 from bs4 import BeautifulSoup
+from jupyter_client.manager import run_kernel
 
 from chapter17.course import CheckError, check, checks, output, registry, say, versions
 from chapter17.course.registry import Number
@@ -55,11 +56,26 @@ def test_a_panel_shows_expected_value_run_tolerance_and_verdict(folder, shown):
 def test_a_failure_shows_the_panel_and_names_every_wrong_number(folder, shown):
     with pytest.raises(CheckError) as error:
         check("toy", slope=1.35, mean=2.5, rows=184)
-    assert str(error.value).splitlines()[1:] == [
+    assert str(error.value).splitlines()[1:-1] == [
         "The slope [toy.slope]: expected 1.30 ±0.045 (slides), got 1.350.",
         "Rows [toy.rows]: expected 185 (data), got 184.",
     ]
     assert [row[-1] for row in cells(shown[0])] == ["✗ FAIL", "✓ pass", "✗ FAIL"]
+    assert "likely cause is an edit" in str(error.value)
+
+
+def test_a_miss_stops_a_real_kernel_only_if_nobody_attends_it(folder):
+    outputs, source = [], "from chapter17.course import check; check('toy', rows=184)"
+    with run_kernel(kernel_name="python3") as kernel:
+        replies = [
+            kernel.execute_interactive(source, allow_stdin=attended, output_hook=outputs.append)
+            for attended in (True, False)
+        ]
+    assert [reply["content"].get("ename") for reply in replies] == [None, "CheckError"]
+    calm, failed = (each["content"]["data"] for each in outputs if "data" in each["content"])
+    assert (cells(calm)[0][-1], cells(failed)[0][-1]) == ("≠ differs", "✗ FAIL")
+    assert "differs from the lecture" in calm["text/html"]
+    assert "differs from the lecture" not in failed["text/html"]
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def write(folder, *cells, name="01_sample", others=()):
     """Write the cells, under a title, as a handout with its index; return the handout's path."""
     notebook = v4.new_notebook(cells=[prose("# A sample\n\nIts opening."), *cells])
     page = handouts.Page.read(Path(folder, f"{name}.ipynb"), notebook)
-    pages = sorted([page, *others], key=lambda each: each.name)
-    write_atomically(folder / "index.html", handouts.index(pages))
-    write_atomically(folder / f"{name}.html", handouts.handout(notebook, page, pages))
+    course = handouts.Course(sorted([page, *others], key=lambda each: each.name))
+    write_atomically(folder / "index.html", handouts.index(course))
+    write_atomically(folder / f"{name}.html", handouts.handout(notebook, page, course))
     return folder / f"{name}.html"

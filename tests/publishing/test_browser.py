@@ -44,11 +44,12 @@ def course(tmp_path_factory):
     paths = [script.with_suffix(".ipynb") for script in SCRIPTS]
     notebooks = [nbformat.read(path, as_version=4) for path in paths]
     pages = list(map(handouts.Page.read, paths, notebooks))
+    whole = handouts.Course.read(NOTEBOOKS, pages)
     for notebook, page in zip(notebooks, pages, strict=True):
         if page.name not in NAMES:
             notebook.cells.clear()
-        (folder / f"{page.name}.html").write_bytes(handouts.handout(notebook, page, pages))
-    (folder / "index.html").write_bytes(handouts.index(pages))
+        (folder / f"{page.name}.html").write_bytes(handouts.handout(notebook, page, whole))
+    (folder / "index.html").write_bytes(handouts.index(whole))
     return folder
 
 

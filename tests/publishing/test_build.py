@@ -1,6 +1,7 @@
 """`chapter17 handouts` redoes only what changed, and survives failures and Ctrl-C."""
 
 import json
+import re
 import shutil
 import signal
 import subprocess
@@ -207,6 +208,50 @@ def test_a_failing_cell_is_named_and_the_last_good_page_stays(course, capsys, co
     assert "\x1b" not in error
     assert page(course, "01_a") == good
     assert "pears" in page(course, "02_b")
+
+
+def test_the_index_is_written_though_a_new_notebook_fails(course):
+    write(course, "03_new", "1 / 0")
+    assert main(["handouts", str(course)]) == 1
+    assert "could not be built" in page(course, "index")
+    assert "03_new.html" not in page(course, "index")
+    assert "02_b.html" in page(course, "index")
+
+
+def test_the_settings_and_the_style_sheet_reach_every_page_and_run_nothing(course, ran):
+    settings = 'title = "A <b> c"\ncode = "X1"\nterm = "Été"\n[parts]\nLater = "02"\nNone = "70"'
+    (course / "notebooks/course.toml").write_text(settings, encoding="utf-8-sig")
+    (course / "notebooks/course.css").write_text(":root > * { --accent: teal; } /* </style> */")
+    build.build(course)
+    assert ran == []
+    for name in names(course / "handouts"):
+        for text in [
+            "A &lt;b&gt; c",
+            "X1 · Été",
+            "> * { --accent: teal; } /* <\\/",
+            "Elvan Ceyhan",
+        ]:
+            assert text in page(course, name)
+    assert re.findall(r"<h2>(\w+)|(0\d)_", page(course, "index").split("<main>")[1]) == [
+        ("", "01"),
+        ("Later", ""),
+        ("", "02"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ('teacher = "A"', "'teacher' is no key. Use title, code, instructor"),
+        ("term = 2027", "'term' as text in quotes"),
+        ('parts = "01"', "write each part as"),
+        ("title = A", "course.toml cannot be read"),
+    ],
+)
+def test_a_wrong_setting_is_named(course, ran, capsys, settings, message):
+    (course / "notebooks/course.toml").write_text(settings)
+    assert main(["handouts", str(course)]) == 1
+    assert message in capsys.readouterr().err
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")

@@ -91,6 +91,21 @@ def test_a_picture_and_its_caption_become_one_figure(rendered):
     assert page.main.text.count("Figure") == 1
 
 
+def test_a_captions_anchor_names_the_figure_once(rendered):
+    caption = '<a id="figure-2.1"></a>**Figure 2.1.** Lines.'
+    page = rendered(code("plot();", picture()), prose(caption))
+    assert [element.name for element in page.select('[id="figure-2.1"]')] == ["figure"]
+    assert texts(page, "figcaption") == ["Figure 2.1. Lines."]
+
+
+def test_neighbouring_checks_are_folded_together(rendered):
+    cells = [code(name, {"text/plain": f"{name}'s {{panel}}"}) for name in "abcd"]
+    for cell in cells[1:3]:
+        cell.metadata.tags = ["checks"]
+    (folded,) = rendered(*cells).select("details:not([open])")
+    assert texts(folded, "pre") == ["b", "b's {panel}", "c", "c's {panel}"]
+
+
 def test_a_students_picture_needs_no_caption(rendered):
     page = rendered(code("plot();", picture()), prose("Next."))
     assert "no description" in page.figure.img["alt"]
@@ -202,7 +217,7 @@ def test_the_index_gives_each_title_and_opening():
         handouts.Page.read(Path("01_a.ipynb"), v4.new_notebook(cells=[code("1")])),
         handouts.Page.read(Path("02_b.ipynb"), v4.new_notebook(cells=[opening])),
     ]
-    index = BeautifulSoup(handouts.index(pages), "html.parser")
+    index = BeautifulSoup(handouts.index(handouts.Course(pages)), "html.parser")
     assert texts(index, ".parts li") == [
         "1 01 a",
         "2 On \N{GREEK SMALL LETTER RHO} After one, this.",

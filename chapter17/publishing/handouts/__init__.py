@@ -4,8 +4,9 @@ Start at `documents`. `rendering` lays out the cells, `typesetting` finishes the
 is in ``templates``.
 """
 
+from chapter17.publishing.handouts.course import Course
 from chapter17.publishing.handouts.documents import handout, index
 from chapter17.publishing.handouts.pages import HandoutError, Page
 from chapter17.publishing.handouts.pdf import print_to_pdf
 
-__all__ = ["HandoutError", "Page", "handout", "index", "print_to_pdf"]
+__all__ = ["Course", "HandoutError", "Page", "handout", "index", "print_to_pdf"]

@@ -1,7 +1,7 @@
 """Assemble whole HTML files."""
 
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 
@@ -10,6 +10,7 @@ import vl_convert
 from nbformat import NotebookNode
 
 from chapter17.publishing.handouts import markdown, rendering
+from chapter17.publishing.handouts.course import Course
 from chapter17.publishing.handouts.pages import Page
 from chapter17.publishing.handouts.typesetting import typeset
 
@@ -25,8 +26,9 @@ TEMPLATES.globals["font"] = lambda name: b64encode((HERE / "fonts" / name).read_
 TEMPLATES.globals["vega"] = cache(vl_convert.javascript_bundle)
 
 
-def handout(notebook: NotebookNode, page: Page, pages: Sequence[Page]) -> bytes:
-    """Render an executed notebook, with links to the other `pages` of its course."""
+def handout(notebook: NotebookNode, page: Page, course: Course) -> bytes:
+    """Render an executed notebook, with links to the other pages of its course."""
+    pages = course.pages
     title = f'<div data-cell="1">{markdown.heading(page.title)}</div>'
     body = typeset(title + rendering.render(notebook, page), page, pages)
     heading = body.select("h1")[0].extract()
@@ -34,6 +36,7 @@ def handout(notebook: NotebookNode, page: Page, pages: Sequence[Page]) -> bytes:
     place = [other.name for other in pages].index(page.name)
     return _fill(
         "handout.html",
+        course=course,
         page=page,
         heading=heading,
         body=body,
@@ -45,14 +48,14 @@ def handout(notebook: NotebookNode, page: Page, pages: Sequence[Page]) -> bytes:
     )
 
 
-def index(pages: Sequence[Page]) -> bytes:
-    """Render the page that lists `pages` in order."""
-    entries = []
-    for page in pages:
+def index(course: Course, failed: Collection[Page] = ()) -> bytes:
+    """Render the list of a course's pages. It does not link to those that `failed` to be built."""
+    entries = {}
+    for page in course.pages:
         title, summary = markdown.heading(page.title), markdown.heading(page.summary)
         html = f'<div data-cell="1">{title}{summary}</div>'
-        entries.append((page, *typeset(html, page, pages).select("h1")))
-    return _fill("index.html", entries=entries)
+        entries[page] = typeset(html, page, course.pages).select("h1")
+    return _fill("index.html", course=course, entries=entries, failed=failed)
 
 
 def _fill(template: str, **values: object) -> bytes:

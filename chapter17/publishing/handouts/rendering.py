@@ -6,6 +6,7 @@ import re
 from base64 import b64encode
 from contextlib import suppress
 from html import escape
+from itertools import groupby
 
 from nbformat import NotebookNode
 
@@ -13,11 +14,12 @@ from chapter17.publishing.handouts import markdown
 from chapter17.publishing.handouts.highlighting import highlighted
 from chapter17.publishing.handouts.pages import OPENING, Page
 
-CAPTION = re.compile(r"\s*\*\*Figure (?P<number>[\w.]+?)\.\*\*")
+CAPTION = re.compile(r"\s*(<a id=[^>]*></a>)?\*\*Figure (?P<number>[\w.]+?)\.\*\*")
 ALT = re.compile(r"<!--\s*alt:(?P<text>.*?)-->", re.DOTALL)
 EXPLORER = "application/vnd.vega.v5+json"
 PICTURES = ("image/png", "image/jpeg", "image/svg+xml")
 OBJECT_REPR = re.compile(r"(array)?[\[(]*<[\w.]+.*>|(Text|Output)\(", re.DOTALL)
+FOLDED = '<details class="folded"><summary>Show the checks</summary>{}</details>'
 NO_ALT = "A picture drawn by the code above, with no description."
 
 
@@ -40,8 +42,12 @@ def render(notebook: NotebookNode, page: Page) -> str:
             html = _code(cell.source) + _outputs(cell)
             if pictures := _pictures(cell):
                 html += _figure(pictures, after.source if _is_caption(after) else "", number + 1)
-        parts.append(f'<div data-cell="{number}">{html}</div>')
-    return "\n".join(parts)
+        is_check = "checks" in cell.metadata.get("tags", [])
+        parts.append((is_check, f'<div data-cell="{number}">{html}</div>'))
+    return "\n".join(
+        (FOLDED if is_check else "{}").format("\n".join(html for _, html in run))
+        for is_check, run in groupby(parts, key=lambda part: part[0])
+    )
 
 
 def _prose(cell: NotebookNode, page: Page) -> str:
@@ -112,7 +118,7 @@ def _figure(pictures: list[NotebookNode], caption: str, caption_cell: int) -> st
         html += image
     if not (numbered := CAPTION.match(caption)):
         return f"<figure>{html}</figure>"
-    text = markdown.block(ALT.sub("", caption))
+    text = markdown.block(ALT.sub("", caption.replace(numbered[1] or "", "", 1)))
     return (
         f'<figure id="figure-{numbered["number"]}">{html}'
         f'<figcaption><div data-cell="{caption_cell}">{text}</div></figcaption></figure>'

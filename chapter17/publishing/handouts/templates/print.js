@@ -1,6 +1,6 @@
-// On paper, folded passages are open, and no link points into the printing computer's folders.
+// On paper, folded answers are open, and no link points into the printing computer's folders.
 addEventListener("beforeprint", () => {
-  const folded = [...document.querySelectorAll("details:not([open])")];
+  const folded = [...document.querySelectorAll("details:not([open], .folded)")];
   const local = [...document.querySelectorAll('a[href*=".html"]:not([href*="://"])')];
   const targets = local.map((link) => link.getAttribute("href"));
   folded.forEach((details) => (details.open = true));
