@@ -72,9 +72,6 @@ hard-data: $(READY) ## Hold the fit to quadrature on 240 data sets that the mode
 benchmark: $(READY) ## Time the fits beside plain Bambi and rstanarm
 	$(BIN)/python -m benchmarks
 
-# These run Bambi and PyMC outside a kernel. A C++ compiler without Python's headers would stop them.
-unit seeds calibrate: export PYTENSOR_FLAGS ?= cxx=
-
 $(READY): requirements.txt pyproject.toml
 	@sh scripts/setup.sh
 	@touch $@

@@ -47,8 +47,9 @@ def examples_run_in_an_empty_folder(request):
 
 def pytest_configure(config):
     config.option.nbval_current_env = True
-    if config.option.nbval:
-        os.environ.update(ENVIRONMENT)
+    # For the processes that start from here: nbval's kernels, and the workers of `make unit`.
+    names = ENVIRONMENT if config.option.nbval else ["PYTENSOR_FLAGS"]
+    os.environ.update({name: ENVIRONMENT[name] for name in names})
 
 
 def pytest_collectstart(collector):

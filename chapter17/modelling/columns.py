@@ -142,12 +142,16 @@ def _check_ids(column: pd.Series, merged: tuple[str, str] | None) -> None:
             f"The ids {merged[0]} and {merged[1]} in {column.name!r} were read as one number. "
             f"Keep them apart with ch.read_table(path, text={[column.name]})."
         )
-    for label in strays(_labels(column)):
-        if label.startswith("#") or not any(map(str.isalnum, label)):
-            raise ValueError(
-                f"The column {_place(column, label)}, which would count as a group. "
-                f"Correct it, or mark it as missing, as in ch.read_table(path, missing={[label]})."
-            )
+    marks = [
+        label
+        for label in strays(_labels(column))
+        if label.startswith("#") or not any(map(str.isalnum, label))
+    ]
+    if marks:
+        raise ValueError(
+            f"The column {_place(column, marks[0])}, which would count as a group. "
+            f"Correct it, or mark it as missing, as in ch.read_table(path, missing={marks[:1]})."
+        )
 
 
 def _drop_blanks(table: pd.DataFrame, used: list[str]) -> pd.DataFrame:
