@@ -2,7 +2,7 @@
 # # Your own data
 #
 # Change a path and a formula, run all the cells, and get a whole hierarchical analysis of your own
-# file, down to a table for your paper. The text says what to look for at each step. The judgement
+# file, down to a report for your paper. The text says what to look for at each step. The judgement
 # is yours.
 #
 # You will learn to
@@ -11,7 +11,7 @@
 # - check the priors before the fit, and the sampler and the model after it;
 # - see how far the groups shrink, and whether each group term earns its place;
 # - predict for a group that you know and for a new one;
-# - answer your question with a contrast, and save the results.
+# - answer your question with a contrast, and write and save a report.
 #
 # ## Your file and your formula
 #
@@ -26,8 +26,8 @@
 # - `FORMULA` has one or more group terms, as in the list below. Add predictors with `+`, also
 #   those that are constant within a group. A column of text is categorical, and `C(x)` makes
 #   numbers so. A name with a space goes in backticks.
-# - `GROUP` is the grouping factor that the figures show, such as `"school:pupil"`. `None` means the
-#   first in the formula.
+# - `GROUP` and `X` are the grouping factor and the predictor that the figures show, such as
+#   `"school:pupil"` and `"hours"`. `None` leaves the choice to the notebook.
 # - `TREATMENT` may name a categorical predictor whose levels you want to compare.
 # - `LABELS` may give columns, and a computed response, a name and a unit for the figures.
 # - `PRIORS` may hold Bambi priors, as in [notebook 2](02_varying_intercepts.ipynb); put
@@ -55,6 +55,7 @@ PATH = "../data/sleepstudy.csv"
 READING = {}
 FORMULA = "log(Reaction) ~ Days + (Days | Subject)"
 GROUP = None
+X = None
 TREATMENT = None
 LABELS = {"log(Reaction)": "Log of reaction time (ms)", "Days": "Time in the study (days)"}
 PRIORS = {}
@@ -65,7 +66,9 @@ PRIORS = {}
 # cells.
 
 # %%
-from datetime import datetime
+import csv
+import re
+import warnings
 from pathlib import Path
 
 import arviz as az
@@ -73,7 +76,6 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import seaborn as sns
-import xarray as xr
 from IPython.display import display
 
 import chapter17 as ch
@@ -82,10 +84,9 @@ from chapter17.course import check, plain, say, versions
 from chapter17.course.study import Study
 
 SEED = 84735
-tables = pd.options.display
-tables.html.use_mathjax = False  # a $ in your labels is no math
-tables.max_colwidth = None
-tables.max_rows = None
+pd.set_option("display.html.use_mathjax", False)  # a $ in your labels is no math
+pd.set_option("display.max_colwidth", None)
+pd.set_option("display.max_rows", None)
 
 # %% [markdown]
 # ## Look at the data
@@ -109,15 +110,15 @@ tables.max_rows = None
 table = ch.read_table(PATH, **READING)
 table.attrs["labels"] = LABELS
 model = ch.model(FORMULA, table, priors=PRIORS)
-study = Study(model, group=GROUP)
+study = Study(model, GROUP, X)
 study.rows.head()
 
 # %%
-for name in LABELS:
-    if name not in table and name not in study.rows:
-        say(f"**`LABELS` names {plain(name)}, which is no column.** Correct it or take it out.")
-if TREATMENT is not None and TREATMENT not in study.predictors:
+if TREATMENT not in [None, *study.predictors]:
     raise ValueError(f"TREATMENT is {TREATMENT!r}, but the predictors are {study.predictors}.")
+for name in LABELS:
+    if name not in [*table, *study.rows]:
+        say(f"**`LABELS` names {plain(name)}, which is no column.** Correct it or take it out.")
 
 # %%
 say(
@@ -125,9 +126,9 @@ say(
     f"earlier one in every column of the model: {study.rows.duplicated().sum():,}."
 )
 factors = study.design.factors
-sizes = pd.DataFrame({name: pd.Series(f.row_groups).value_counts() for name, f in factors.items()})
-counts = {"Groups": sizes.count(), "Fewest rows": sizes.min(), "Most rows": sizes.max()}
-pd.DataFrame(counts).astype(int)
+sizes = {name: pd.Series(factor.row_groups).value_counts() for name, factor in factors.items()}
+counts = pd.DataFrame(sizes).agg(["count", "min", "max"]).astype(int)
+counts.set_axis(["Groups", "Rows in the smallest", "Rows in the largest"])
 
 # %% [markdown]
 # Are those the counts that you expected? A group spelt in two ways counts as two. With only a few
@@ -170,7 +171,7 @@ prior = ch.prior_predictive(model, seed=SEED)
 prior.priors
 
 # %%
-plots.simulations(prior, n=5, group=study.group)
+plots.simulations(prior, n=5, x=study.x, group=study.group)
 
 # %% [markdown]
 # <a id="figure-7.2"></a>**Figure 7.2.** The observed data beside five data sets simulated from the
@@ -186,70 +187,36 @@ plots.simulations(prior, n=5, group=study.group)
 # **Try this.** See the global lines that the priors allow, with `plots.lines(prior)`.
 
 # %% [markdown]
-# ## Fit, and check the sampler
-
-# %% [markdown]
-# **Question.** The sampler reports no trouble. What does that say about your model?
-#
-# <details><summary>Answer</summary>
-#
-# Nothing. It says that the draws describe this model's posterior. Whether the model describes the
-# data is a later check.
-#
-# </details>
+# ## Fit, and read the posterior
 
 # %%
 fit = ch.fit(model, seed=SEED)
 diagnostics = fit.diagnostics()
-say(
+sampling = (
     f"Divergences: {diagnostics['divergences']:.0f}. "
     f"Largest R-hat: {diagnostics['max_r_hat']:.3f}. "
     f"Smallest effective sample size: {diagnostics['min_ess_bulk']:,.0f}."
 )
+say(sampling)
 
 # %% [markdown]
 # You want no divergences, $\hat R$ below 1.01, and an effective sample size above 400. If the fit
 # falls short, `ch.fit` prints a warning that says what to change. Do that before you read on;
-# [notebook 4](04_posterior_simulation.ipynb) explains why. The standard deviations are the hardest
-# parameters to sample, so we look at their chains.
-# <!-- given: 1.01 400 -->
-
-# %%
-first_variance = fit.covariance(study.group).isel(coefficient=0, other=0, drop=True)
-traces = az.plot_trace(
-    xr.Dataset({"within": fit.noise(), "between": first_variance**0.5}),
-    color=plots.CHAIN_COLORS,
-    visuals={"trace": {"linewidth": 0.4, "alpha": 0.7}},
-    figure_kwargs={"figsize": (7, 2.4), "dpi": 140, "layout": "constrained"},
-)
-
-# %% [markdown]
-# <a id="figure-7.3"></a>**Figure 7.3.** The chains of the standard deviation within groups, and of
-# the first one between the groups of your chosen factor.
-# <!-- alt: Two trace plots, each with the draws of four chains in the order they were made. -->
-
-# %% [markdown]
-# Healthy chains overlap in one level band, and none drifts or sticks. With few groups, tall spikes
-# in the second panel are the posterior's long tail and no fault.
-
-# %% [markdown]
-# **Try this.** Give this fit another seed. The digits that change are more than you should report.
-
-# %% [markdown]
-# ## Read the posterior
+# [notebook 4](04_posterior_simulation.ipynb) explains why, and how to look at the chains.
 #
 # We give each estimate as a median with its 80% interval. No fixed number of decimals suits every
-# unit, so this function keeps two digits of the interval's width.
-# <!-- given: 80 -->
+# unit, so we keep two digits of the interval's width.
+# <!-- given: 1.01 400 80 -->
 
 # %%
 ENDS = [0.1, 0.5, 0.9]
+HEADING = "Median (80% interval)"
 
 
 def as_text(lower, median, upper):
-    width = (upper - lower) or 1
-    decimals = max(0, 1 - int(np.floor(np.log10(width))))
-    return f"{median:z.{decimals}f} ({lower:z.{decimals}f} to {upper:z.{decimals}f})"
+    decimals = max(0, 1 - int(np.floor(np.log10(upper - lower or 1))))
+    text = f"{median:z.{decimals}f} ({lower:z.{decimals}f} to {upper:z.{decimals}f})"
+    return text.replace("-", "\N{MINUS SIGN}")  # a spreadsheet takes a hyphen for a formula
 
 
 def estimate(draws):
@@ -269,9 +236,11 @@ def estimate(draws):
 
 # %%
 summary = fit.summary(prob=0.8)
-texts = [as_text(row.lower, row.median, row.upper) for row in summary.itertuples()]
-estimates = pd.DataFrame({"Median (80% interval)": texts}, summary.index + ": " + summary["term"])
-estimates
+estimates = {
+    f"{symbol}: {row['term']}": as_text(row["lower"], row["median"], row["upper"])
+    for symbol, row in summary.iterrows()
+}
+pd.Series(estimates).to_frame(HEADING)
 
 # %% [markdown]
 # - A $\beta$ is a global coefficient. For a numeric term, it is the change in the response for one
@@ -281,27 +250,26 @@ estimates
 # - Each other $\sigma$ says how much one coefficient varies between groups, and a $\rho$ how two of
 #   them go together.
 #
-# On average over your rows, the variance around the global line divides like this.
+# On average over your rows, the variance around the global line divides like this: within groups,
+# and between the groups of each factor.
 
 # %%
-shares = fit.variance_shares()
-parts = {f"Between groups of {name}": shares[name] for name in factors}
-parts["Within groups"] = shares["within"]
-pd.Series({name: estimate(100 * share) for name, share in parts.items()}).to_frame("Per cent")
+parts = fit.variance_shares().drop_vars(["between", "pi"])
+shares = {f"Share of variance: {name}": estimate(draws) for name, draws in parts.items()}
+pd.Series(shares).to_frame(HEADING)
 
 # %%
-plots.group_lines(fit, group=study.group)
+plots.group_lines(fit, x=study.x, group=study.group)
 
 # %% [markdown]
-# <a id="figure-7.4"></a>**Figure 7.4.** The groups' posterior median lines, and the global line in
+# <a id="figure-7.3"></a>**Figure 7.3.** The groups' posterior median lines, and the global line in
 # bold.
 # <!-- alt: Thin lines for the expected response in the groups, and one bold line for the
 # population. -->
 
 # %% [markdown]
-# With several predictors, the axis says where the others stand. Choose the one on the axis with
-# `x="name"`. With several factors, a group's line includes the larger groups that it lies in, and
-# is averaged over the other factors.
+# With several predictors, the axis says where the others stand. With several factors, a group's
+# line includes the larger groups that it lies in, and takes an average group of each other factor.
 #
 # Each of these lines is a compromise between the group's own rows and the population.
 
@@ -309,10 +277,9 @@ plots.group_lines(fit, group=study.group)
 plots.shrinkage(fit, group=study.group)
 
 # %% [markdown]
-# <a id="figure-7.5"></a>**Figure 7.5.** From each group's own least-squares estimate to its
-# posterior mean. The shading shows the population, with its centre marked in black. A predictor
-# that is constant within groups gives it several centres, in colour. Groups that lie in larger ones
-# are drawn as departures from those.
+# <a id="figure-7.4"></a>**Figure 7.4.** From each group's own least-squares estimate to its
+# posterior mean. The shading shows the population. A predictor that is constant within groups gives
+# it several centres. Groups that lie in larger ones are drawn as departures from those.
 # <!-- alt: Arrows lead from the no-pooling estimates of the groups to their partly pooled ones,
 # over shaded regions around the centre of the population. -->
 
@@ -348,7 +315,7 @@ fits[f"{study.kind} (yours)"] = fit
 plots.predictive_check(fits)
 
 # %% [markdown]
-# <a id="figure-7.6"></a>**Figure 7.6.** The density of the response, over the densities of data
+# <a id="figure-7.5"></a>**Figure 7.5.** The density of the response, over the densities of data
 # sets simulated from each posterior.
 # <!-- alt: One panel for each model, with a bold curve for the data and thin curves for the
 # simulations. -->
@@ -357,7 +324,7 @@ plots.predictive_check(fits)
 plots.residuals(fit)
 
 # %% [markdown]
-# <a id="figure-7.7"></a>**Figure 7.7.** Your model's residuals against its fitted values.
+# <a id="figure-7.6"></a>**Figure 7.6.** Your model's residuals against its fitted values.
 # <!-- alt: A scatter plot of observed minus fitted values, with a horizontal line at zero. -->
 
 # %% [markdown]
@@ -372,11 +339,11 @@ plots.residuals(fit)
 # lowest. The numbers on the left are their places in `table`, counted from zero.
 
 # %%
-scores = fit.loo().elpd_i.to_numpy()
-worst = np.argsort(scores)[:5]
-fitted = fit.expected(study.rows.iloc[worst]).mean(["chain", "draw"]).to_numpy()
-say(f"The median row scores {np.median(scores):.1f}.")
-study.rows.iloc[worst].assign(**{"Fitted value": fitted, "Log density": scores[worst].round(1)})
+scores = pd.Series(fit.loo().elpd_i, study.rows.index)
+worst = study.rows.loc[scores.nsmallest(5).index]
+fitted = fit.expected(worst).mean(["chain", "draw"])
+say(f"For comparison, the median row scores {scores.median():.1f}.")
+worst.assign(**{"Fitted value": fitted, "Log density": scores.round(1)})
 
 # %% [markdown]
 # Look them up in your records. Correct a typing error, but keep a value that is merely surprising:
@@ -384,8 +351,32 @@ study.rows.iloc[worst].assign(**{"Fitted value": fitted, "Log density": scores[w
 # allows.
 
 # %% [markdown]
-# **Try this.** Add `table = table.drop(index=...)` after `ch.read_table`, with the number of the
-# worst row, and run all the cells. Does any conclusion rest on that row?
+# **Try this.** Does any conclusion rest on the worst row? Fit without it:
+# `ch.fit(ch.model(FORMULA, table.drop(worst.index[0]), PRIORS), seed=SEED).summary()`.
+
+# %% [markdown]
+# ### Do the priors drive the result?
+#
+# `az.psense_summary` makes the priors a little stronger and a little weaker, by raising them to a
+# power, and measures how far each parameter's posterior moves. It does the same with the
+# likelihood. We ask about the global parameters, which go by Bambi's names here.
+
+# %%
+tree = fit.to_arviz()
+of_groups = [f"{name}__factor_dim" for name in factors]
+global_names = list(tree.posterior.to_dataset().drop_dims(of_groups))
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", "DataTree.ds is deprecated")  # a notice meant for ArviZ
+    sensitivity = az.psense_summary(tree, var_names=global_names)
+sensitivity
+
+# %% [markdown]
+# From 0.05 up in the `prior` column, the priors matter for that parameter. If the `likelihood`
+# value is high too, ArviZ suspects that prior and data pull apart; if it is low, the data say
+# little. With few groups, expect a flag on their standard deviations. A flag is no reason to tune a
+# prior until it goes. Fit again with another prior that you can defend, and report whether your
+# answer changes.
+# <!-- given: 0.05 -->
 
 # %% [markdown]
 # ## Compare the models
@@ -414,14 +405,14 @@ pd.concat(comparisons)[["elpd", "elpd_diff", "dse"]].round(1)
 plots.elpd(comparisons)
 
 # %% [markdown]
-# <a id="figure-7.8"></a>**Figure 7.8.** Each model's ELPD relative to the best.
+# <a id="figure-7.7"></a>**Figure 7.7.** Each model's ELPD relative to the best.
 # <!-- alt: Two panels, for a new row and a new group. Each model is a marker with error bars, and
 # the best stands at zero. -->
 
 # %% [markdown]
-# If a model's thin bar reaches zero, the data do not clearly separate it from the best. Then prefer
-# the simpler one, unless your question or your design needs the other. With few groups the standard
-# errors are themselves rough.
+# If a model's thin bar reaches zero, its gap is under two standard errors of the difference, and
+# the data do not clearly separate the models. Then prefer the simpler one, unless your question or
+# your design needs the other. With few groups the standard errors are themselves rough.
 
 # %% [markdown]
 # **Try this.** For errors on the response's own scale, call
@@ -445,13 +436,13 @@ plots.elpd(comparisons)
 # %%
 new = study.example_rows()
 predicted = fit.predict(new).transpose("row", ...)
-new.assign(**{"Median (80% interval)": [estimate(draws) for draws in predicted]})
+new.assign(**{HEADING: [estimate(draws) for draws in predicted]})
 
 # %%
 plots.predictions(fit, new)
 
 # %% [markdown]
-# <a id="figure-7.9"></a>**Figure 7.9.** The posterior predictive distribution of each row.
+# <a id="figure-7.8"></a>**Figure 7.8.** The posterior predictive distribution of each row.
 # <!-- alt: One density for each row to predict, with its median and interval marked below it. -->
 
 # %% [markdown]
@@ -461,10 +452,10 @@ plots.predictions(fit, new)
 # and summarise afterwards. For another transformation, put its inverse in the place of `np.exp`.
 
 # %%
-is_log = study.response.startswith(("log(", "np.log("))
-if is_log:
+logged = re.fullmatch(r"(?:np\.)?log\((.*)\)", study.response)  # what stands inside log()
+if logged:
     original = [estimate(np.exp(draws)) for draws in predicted]
-    display(new.assign(**{"Original scale: median (80% interval)": original}))
+    display(new.assign(**{f"{HEADING} of {logged[1]}": original}))
 else:
     say("Your formula takes no natural logarithm of the response, so this step is left out.")
 
@@ -485,8 +476,9 @@ else:
 #
 # ### A contrast
 #
-# We take a typical row twice, with the first and the last value of `TREATMENT`, or else of the
-# predictor on the figures' axis. Then we subtract, draw by draw.
+# We take a typical row twice, with the lowest and the highest value of `TREATMENT`, or else of the
+# predictor on the figures' axis. Then we subtract, draw by draw. For another question, put other
+# values in `first` and `last`.
 
 # %% [markdown]
 # **Question.** Two treatments' intervals overlap. Can one still be clearly higher than the other?
@@ -499,62 +491,65 @@ else:
 # </details>
 
 # %%
-typical = study.typical_rows()[study.predictors]
 compared = TREATMENT or study.x
-if compared is None:
-    say("Your model has no predictor, so there is nothing to contrast.")
-else:
+if compared:
     first, *_, last = sorted(study.rows[compared].unique())
-    pair = pd.concat([typical, typical], ignore_index=True).assign(**{compared: [first, last]})
+    typical = study.typical_rows()[study.predictors]
+    pair = pd.concat([typical, typical], ignore_index=True)
+    pair[compared] = [first, last]
     means = fit.expected(pair, population=True)
     contrast = means.sel(row=1) - means.sel(row=0)
     display(pair)
-    say(
-        f"From the first of these rows to the second, the expected {plain(study.response)} changes "
-        f"by {estimate(contrast)}. The change is positive in {int((contrast > 0).sum()):,} of "
-        f"{contrast.size:,} draws, a probability of about {float((contrast > 0).mean()):.2f}."
+
+# %%
+answer = "The model has no predictor, so there is nothing to contrast."
+if compared:
+    others = "".join(f", at {name} = {typical[name][0]}" for name in typical if name != compared)
+    chance = f"{float((contrast > 0).mean()):.2f}"
+    chance = {"0.00": "below 0.01", "1.00": "above 0.99"}.get(chance, chance)  # never certain
+    answer = (
+        f"From {compared} = {first} to {last}{others}, the expected {study.response} changes by "
+        f"{estimate(contrast)}. The probability that the change is positive is {chance}."
     )
-    if is_log:
-        say(f"On the original scale, the median is multiplied by {estimate(np.exp(contrast))}.")
+    if logged:
+        answer += f" The median of {logged[1]} is multiplied by {estimate(np.exp(contrast))}."
+say(plain(answer))
 
 # %% [markdown]
-# A contrast is the effect of a cause only if the design makes it so, as random assignment does.
+# Make sure that both rows could exist. And a contrast is the effect of a cause only if the design
+# makes it so, as random assignment does.
 #
 # ### One line for each treatment
 #
 # The same call gives whole lines. We move the typical row along the axis, once for each level of
-# `TREATMENT`, and hand the draws to seaborn. The sleep study gave everyone the same treatment, so
-# it has one line.
+# `TREATMENT`. The sleep study gave everyone the same treatment, so it has one line.
 
 # %%
 grid = study.line_rows()
-hue = TREATMENT if study.x != TREATMENT else None
-if hue:
-    levels = study.rows[[hue]].drop_duplicates().sort_values(hue)
-    grid = grid.drop(columns=hue).merge(levels, how="cross")
-heights = fit.expected(grid, population=True).to_dataframe().reset_index("row")
-long = grid.iloc[heights["row"]].reset_index(drop=True)
+lines = {"Global line": grid}
+if TREATMENT not in [None, study.x]:
+    levels = sorted(study.rows[TREATMENT].unique())
+    lines = {f"{TREATMENT} = {level}": grid.assign(**{TREATMENT: level}) for level in levels}
 
 # %%
 ax = plots.axes()
-sns.lineplot(
-    x=long[study.x] if study.x else np.full(len(long), "All rows"),
-    y=heights[study.response].to_numpy(),
-    hue=long[hue].astype(str) if hue else None,
-    style=long[hue].astype(str) if hue else None,
-    estimator="median",
-    errorbar=("pi", 80),
-    err_style="bars" if study.levels else "band",
-    marker="o" if study.levels else None,
-    palette="colorblind" if hue else None,
-    ax=ax,
-)
+ax.set_prop_cycle(color=sns.color_palette("colorblind", 8), linestyle=["-", "--", "-.", ":"] * 2)
+for name, rows in lines.items():
+    lower, median, upper = fit.expected(rows, population=True).quantile(ENDS, ["chain", "draw"])
+    if study.levels:  # the axis holds categories
+        reach = [median - lower, upper - median]
+        ax.errorbar(study.levels, median, reach, marker="o", capsize=5, label=name)
+    else:
+        ax.plot(rows[study.x], median, label=name)
+        ax.fill_between(rows[study.x], lower, upper, alpha=0.15)
+        ax.locator_params(axis="x", integer=True)
 ax.set(xlabel=study.label(study.x), ylabel=study.label(study.response))
+ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 plt.setp(ax.figure.findobj(plt.Text), parse_math=False)  # a $ in your labels is no math
 ax.figure
 
 # %% [markdown]
-# <a id="figure-7.10"></a>**Figure 7.10.** The global line of each treatment: its median and 80%
+# <a id="figure-7.9"></a>**Figure 7.9.** The global line of each treatment: its median and 80%
 # interval. Any other predictors stand where they do in the contrast.
 # <!-- given: 80 -->
 # <!-- alt: The expected response against a predictor, as one line for each treatment with its
@@ -566,11 +561,48 @@ ax.figure
 # `LABELS = {}`.
 
 # %% [markdown]
-# ## Keep the results
+# ### How much does the model explain?
 #
-# Each run writes to a new folder under `reports`, beside the folder of notebooks and named by the
-# date and time. So no run overwrites an earlier one, or a table that you have edited. Delete those
-# that you do not need.
+# A hierarchical model has two values of $R^2$, as defined by Nakagawa and Schielzeth. The total
+# variance is that of the global line over your rows, plus the variance around that line. The
+# *marginal* $R^2$ is the global line's share: what the model explains in a new group. The
+# *conditional* one counts the group effects as known, and leaves only $\sigma_y^2$ unexplained.
+
+# %%
+some = fit.thin(1000)
+of_line = some.expected(population=True).var("row") if study.predictors else 0
+within = some.noise() ** 2
+total = of_line + within / some.variance_shares()["within"]
+marginal, conditional = of_line / total, 1 - within / total
+explained = {"Marginal R²": estimate(marginal), "Conditional R²": estimate(conditional)}
+pd.Series(explained).to_frame(HEADING)
+
+# %% [markdown]
+# ## The report
+#
+# Here are the facts that a reader needs, in a paragraph and a table. Add what only you can say:
+# why rows were dropped, what the model checks showed, and why you chose this model.
+
+# %%
+groups = " and ".join(
+    f"{len(factor.groups):,} groups of {name}" for name, factor in factors.items()
+)
+sensitive = ", ".join(sensitivity.index[sensitivity["prior"] >= 0.05]) or "none"
+report = (
+    f"We fitted the Normal hierarchical model {FORMULA} to {len(study.rows):,} of {len(table):,} "
+    f"rows, in {groups}. {sampling} Estimates are posterior medians with 80% equal-tailed "
+    f"intervals. {answer} Parameters sensitive to power-scaling the priors: {sensitive}."
+)
+say(plain(report))
+results = pd.Series(estimates | shares | explained).to_frame(HEADING)
+results
+
+# %% [markdown]
+# ### Save it
+#
+# When you are satisfied, name a new folder, such as `"../reports/sleep"`, and run the next cell. It
+# saves the paragraph with the priors, the table, [Figure 7.9](#figure-7.9) and the fit. It leaves
+# a folder that exists as it is, so a later run cannot overwrite what you have edited there.
 
 # %% [markdown]
 # **Question.** You have the seed. Why save the fit as well?
@@ -583,120 +615,59 @@ ax.figure
 # </details>
 
 # %%
-folder = Path("../reports") / datetime.now().strftime("%Y-%m-%d_%H.%M.%S.%f")
-folder.mkdir(parents=True)
-estimates.to_csv(folder / "estimates.csv", encoding="utf-8-sig")  # the encoding that Excel expects
-fit.save(folder / "fit.nc")
+FOLDER = None
+
+if FOLDER is None:
+    say("Nothing is saved until you name a folder.")
+elif Path(FOLDER).expanduser().exists():
+    say(f"**Nothing was saved:** {plain(FOLDER)} exists. Name another folder, or delete that one.")
+else:
+    folder = Path(FOLDER).expanduser()
+    folder.mkdir(parents=True)
+    (folder / "report.txt").write_text(f"{report}\n\n{fit.priors.to_string()}\n", encoding="utf-8")
+    results.to_csv(folder / "table.csv", quoting=csv.QUOTE_ALL, encoding="utf-8-sig")  # for Excel
+    ax.figure.savefig(folder / "lines.pdf")
+    fit.save(folder / "fit.nc")
+    say(f"Saved in {plain(FOLDER)}.")
 
 # %% [markdown]
-# `ch.read_fit` brings the fit back, with no sampling. The file holds every column of the rows in
-# use, so share it only with those who may see your data.
-
-# %%
-saved = ch.read_fit(folder / "fit.nc")
-saved
+# `fit.nc` holds every column of the rows in use, so share it only with those who may see your data.
 
 # %% [markdown]
-# **Try this.** For a paper in LaTeX, add
-# `estimates.to_latex(folder / "estimates.tex", escape=True)`.
-
-# %% [markdown]
-# ## Two things a referee will ask
-#
-# ### How much does the model explain?
-#
-# A hierarchical model has two values of $R^2$, as defined by Nakagawa and Schielzeth. The total
-# variance is that of the global line over your rows, plus the variance around that line. The
-# *marginal* $R^2$ is the global line's share. The *conditional* one is the share of everything but
-# $\sigma_y^2$.
-
-# %% [markdown]
-# **Question.** Which of the two tells you how well you can predict for a new group?
-#
-# <details><summary>Answer</summary>
-#
-# The marginal one. The conditional one counts each group's effects as known, and a new group's are
-# not.
-#
-# </details>
-
-# %%
-some = fit.thin(1000)
-of_line = some.expected(population=True).var("row")
-noise = some.noise() ** 2
-total = of_line + noise / some.variance_shares()["within"]
-marginal, conditional = of_line / total, 1 - noise / total
-say(f"Marginal $R^2$: {estimate(marginal)}. Conditional $R^2$: {estimate(conditional)}.")
-
-# %% [markdown]
-# ### Do the priors drive the result?
-#
-# `az.psense_summary` makes the priors a little stronger and a little weaker, by raising them to a
-# power, and measures how far each parameter's posterior moves. It does the same with the
-# likelihood. `fit.to_arviz()` gathers what it needs. We ask about the global parameters, which go
-# by Bambi's names here.
-
-# %%
-tree = fit.to_arviz()
-of_groups = [f"{name}__factor_dim" for name in factors]
-global_names = list(tree.posterior.to_dataset().drop_dims(of_groups))
-sensitivity = az.psense_summary(tree, var_names=global_names)
-sensitivity
-
-# %% [markdown]
-# A value above 0.05 in the `prior` column means that the priors matter for that parameter. If the
-# `likelihood` value is high too, ArviZ suspects that prior and data pull apart; if it is low, the
-# data say little. With few groups, expect a flag on their standard deviations. A flag is no reason
-# to tune a prior until it goes. Fit again with another prior that you can defend, and report
-# whether your answer changes.
-# <!-- given: 0.05 -->
-
-# %% [markdown]
-# **Try this.** Give the example a prior that is sure of no effect,
-# `PRIORS = {"Days": bmb.Prior("Normal", mu=0, sigma=0.005)}`, and find it in this table.
+# **Try this.** Save the report. Then, in a new notebook, bring the fit back with no sampling:
+# `ch.read_fit("../reports/sleep/fit.nc").summary()`.
 
 # %% [markdown]
 # ## Recap
 #
-# A report of this analysis should give
-#
-# - the rows and groups that you used, and any that you dropped;
-# - the formula and the priors, and the sampler's diagnostics;
-# - the estimates and the contrast that answers your question, with their intervals and units;
-# - what the model checks showed, and why you chose this model over the simpler ones;
-# - whether the answer depends on the priors, or on a few rows.
+# - Count the rows and groups, and look at them, before you fit.
+# - Check the priors, the sampler and the model, each in its turn. Passing one says nothing of the
+#   others.
+# - Answer your question with rows that you make up, and subtract or transform draw by draw.
+# - Report the formula, the priors and the intervals, and keep the fit that they came from.
 #
 # ## Checks
 #
-# These hold the example to known results. They do nothing once you change the first cell.
+# These hold the example to known results. They do nothing for another file, formula or prior.
 
 # %% tags=["checks"] jupyter={"source_hidden": true, "outputs_hidden": true}
-example = (
-    "../data/sleepstudy.csv",
-    {},
-    "log(Reaction) ~ Days + (Days | Subject)",
-    None,
-    None,
-    {"log(Reaction)": "Log of reaction time (ms)", "Days": "Time in the study (days)"},
-    {},
-)
-if example == (PATH, READING, FORMULA, GROUP, TREATMENT, LABELS, PRIORS):
+example = ["../data/sleepstudy.csv", "log(Reaction) ~ Days + (Days | Subject)"]
+if example == [PATH, FORMULA] and not (READING or PRIORS):
     known, unseen = fit.predict(study.example_rows()).std(["chain", "draw"])
     check(
         "own_data",
         rows=len(study.rows),
-        groups=len(sizes),
+        groups=len(study.groups),
         beta_0=summary.loc["beta_0", "median"],
         beta_1=summary.loc["beta_1", "median"],
         sigma_y=summary.loc["sigma_y", "median"],
-        worst_row=study.rows.index[worst[0]],
+        worst_row=worst.index[0],
         slopes_lead=-comparisons["A new row"].loc["Varying intercepts", "elpd_diff"],
         sd_ratio=unseen / known,
         contrast=contrast.median(),
         marginal=marginal.median(),
         conditional=conditional.median(),
         slope_sensitivity=sensitivity.loc["Days", "prior"],
-        saved_slope=saved.summary().loc["beta_1", "median"] - summary.loc["beta_1", "median"],
         divergences=diagnostics["divergences"],
     )
 

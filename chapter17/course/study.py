@@ -20,6 +20,9 @@ class Study(View):
     model : bambi.Model
     group : str, optional
         The factor to look at. By default the first in the formula.
+    x : str, optional
+        The predictor to plot against. By default one with a varying slope, or else the first, where
+        one that varies within groups goes before one that does not.
 
     Attributes
     ----------
@@ -28,8 +31,7 @@ class Study(View):
         "Varying intercepts" or "Varying slopes".
     predictors : list of str
     x : str or None
-        The predictor to plot against: one with a varying slope, or else the first, where one that
-        varies within groups goes before one that does not.
+        None in a model with no predictor.
     rows : pandas.DataFrame
         The rows in use, with a column for each of the above, even where the formula computes it.
 
@@ -40,8 +42,8 @@ class Study(View):
     ('Varying slopes', 'age', 'runner')
     """
 
-    def __init__(self, model: bmb.Model, group: str | None = None) -> None:
-        (view,) = model_views([Design(model)], group=group)
+    def __init__(self, model: bmb.Model, group: str | None = None, x: str | None = None) -> None:
+        (view,) = model_views([Design(model)], x, group)
         if not view.varying_names:
             raise ValueError(
                 f"{model.formula.main!r} has no group term. Add one, as in y ~ x + (1 | group)."

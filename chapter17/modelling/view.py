@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import median_low
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ from chapter17.modelling import ids
 from chapter17.modelling.design import Design, require_column
 from chapter17.modelling.factors import Factor
 from chapter17.modelling.own_lines import own_weights
+from chapter17.modelling.rows import Membership
 
 LINE_POINTS = 25
 
@@ -45,6 +45,10 @@ class View:
         Those that name a group of the chosen factor.
     quantities : list of str
         The predictors that are amounts, and that no term treats as categories.
+    group_level : list of str
+        The predictors that are constant within every group.
+    larger_factors : list of str
+        The factors that each group lies in, as a pupil does in a school.
     """
 
     rows: pd.DataFrame
@@ -57,6 +61,8 @@ class View:
     id_columns: list[str] = field(default_factory=list)
     group_columns: list[str] = field(default_factory=list)
     quantities: list[str] = field(default_factory=list)
+    group_level: list[str] = field(default_factory=list)
+    larger_factors: list[str] = field(default_factory=list)
     open_factors: list[str] = field(default_factory=list)
 
     @property
@@ -92,26 +98,24 @@ class View:
         weights = own_weights(self.design, self.factor)[:, : len(self.design.common_names) + 1]
         return bool(weights[..., self.varying_names.index(coefficient)].any())
 
+    def is_slope(self, coefficient: str) -> bool:
+        """Whether a coefficient is all that a predictor adds in a group: not so beside a square."""
+        assert self.design
+        others = [t for t in self.design.common_terms if t.name != coefficient]
+        partners = [{*t.columns} - {coefficient} for t in others if coefficient in t.columns]
+        is_straight = all(names and names <= {*self.group_level} for names in partners)
+        return coefficient in self.predictors and is_straight
+
     @property
     def other_factors(self) -> list[Factor]:
         """The model's factors apart from the chosen one."""
         factors = self.design.factors.values() if self.design else []
         return [factor for factor in factors if factor.name != self.group]
 
-    @cached_property
-    def larger_factors(self) -> list[str]:
-        """The factors that each group lies in, as a pupil does in a school."""
-        return [f.name for f in self.other_factors if self._is_group_level(f.membership.group)]
-
     @property
     def averaged_over(self) -> list[str]:
         """The crossed and finer factors, which are no part of a group's own line."""
         return [f.name for f in self.other_factors if f.name not in self.larger_factors]
-
-    @cached_property
-    def group_level(self) -> list[str]:
-        """The predictors that are constant within every group."""
-        return [name for name in self.predictors if self._is_group_level(self.rows[name])]
 
     @property
     def y(self) -> np.ndarray:
@@ -221,16 +225,14 @@ class View:
         """Whether the labels are more than numbers and codes, such as 17001, 2:10, F01 or VIII."""
         return any(len(label) > 4 and any(map(str.isalpha, label)) for label in self.groups)
 
-    def _is_group_level(self, values: np.ndarray | pd.Series) -> bool:
-        return pd.Series(values).groupby(self.row_groups).nunique().max() == 1
-
     def _spaced_values(self) -> pd.Series:
-        """Only values of ``x`` that occur: between them a term such as C(x) has no meaning."""
+        """Values of ``x`` across the data. Between those that occur, C(x) has no meaning."""
         places, first_row = np.unique(self.positions(), return_index=True)
-        if not self.levels and len(places) > LINE_POINTS:
-            spaced = np.searchsorted(places, np.linspace(places[0], places[-1], LINE_POINTS))
-            first_row = first_row[np.union1d(spaced, evenly(range(len(places)), LINE_POINTS // 2))]
-        return self.rows[self.x].iloc[first_row]
+        if self.x not in self.quantities:
+            return self.rows[self.x].iloc[first_row]
+        # Evenly along the axis, and closer together where the data are.
+        spaced = np.linspace(places[0], places[-1], LINE_POINTS)
+        return pd.Series(np.union1d(spaced, evenly(places, LINE_POINTS // 2)))
 
 
 def table_view(table: pd.DataFrame, x: str | None, y: str, group: str | None) -> View:
@@ -270,14 +272,21 @@ def model_views(
 
     views = []
     for design in designs:
-        name, columns, row_groups = _grouping(design, group) if design in owners else borrowed
+        grouping = _grouping(design, group) if design in owners else borrowed
+        name = grouping.name or None
+        row_groups = pd.Categorical(grouping.row_groups, grouping.groups)
         wanted = {design.response: design.y} | ({name: row_groups} if name else {}) | every_column
         missing = {key: values for key, values in wanted.items() if key not in design.data}
         rows = design.data.assign(**missing)
         rows.attrs = design.table.attrs
         view = View(rows, design.response, x, name, row_groups, design)
-        view.predictors, view.quantities, view.group_columns = predictors, quantities, columns
-        view.id_columns = list(dict.fromkeys(columns + keys))
+        view.predictors, view.quantities = predictors, quantities
+        view.group_columns = list(grouping.keys)
+        view.id_columns = list(dict.fromkeys(view.group_columns + keys))
+        view.group_level = list(dict.fromkeys(p for d in designs for p in d.group_level(grouping)))
+        view.larger_factors = [
+            other.name for other in view.other_factors if grouping.constant(other.membership.group)
+        ]
         if group is None and any(len(each.factors) > 1 for each in designs):
             view.open_factors = list(dict.fromkeys(factor.name for factor in factors))
         views.append(view)
@@ -306,26 +315,29 @@ def _has_factor(design: Design, name: str | None) -> bool:
     return name is None or name in design.factors or f"C({name})" in design.factors
 
 
-class _Grouping(NamedTuple):
-    name: str | None
-    columns: list[str]
-    row_groups: pd.Categorical
+def _grouping(design: Design, asked: str | None) -> Factor:
+    """How a model divides its rows: by the factor asked for, or else by its first.
 
-
-def _grouping(design: Design, asked: str | None) -> _Grouping:
-    """How a model divides its rows: by the factor or column asked for, or else by its first."""
+    A model with no group term gets a factor on which nothing varies. With no column for that
+    either, it has no name and one group.
+    """
     if design.factors:
-        factor = design.factor(asked or next(iter(design.factors)))
-        row_groups = pd.Categorical(factor.row_groups, factor.groups)
-        return _Grouping(factor.name, list(factor.keys), row_groups)
+        return design.factor(asked or next(iter(design.factors)))
     if asked is None and "Intercept" not in design.common_names:
         # With no common intercept, a category that stands alone gives each level its own.
         alone = [term for term in design.common_terms if len(term.columns) == 1]
         asked = next((name for term in alone for name in term.categories), None)
-    if asked is None:
-        return _Grouping(None, [], _as_text([""] * len(design.y)))
-    labels = design.row_groups(asked)
-    return _Grouping(asked, [asked], _as_text(design.table.get(asked, labels)))
+    values = design.table.get(asked, design.row_groups(asked)) if asked else [""] * len(design.y)
+    labels = _as_text(values)
+    groups = list(labels.categories)
+    return Factor(
+        name=asked or "",
+        keys=pd.DataFrame({asked: groups} if asked else {}),
+        groups=groups,
+        levels=groups,
+        blocks=[],
+        membership=Membership(labels.codes, len(groups), slice(0, 0)),
+    )
 
 
 def _as_text(values: pd.Series | list) -> pd.Categorical:

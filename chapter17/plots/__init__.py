@@ -6,10 +6,10 @@ from ``fits.py``, and draws on a frame from ``canvas.py``.
 """
 
 from chapter17.plots.canvas import axes
-from chapter17.plots.comparison import elpd
 from chapter17.plots.covariance import correlations, shrinkage
 from chapter17.plots.distributions import densities, predictions, predictive_check, residuals
 from chapter17.plots.intervals import group_intervals
+from chapter17.plots.ranking import elpd
 from chapter17.plots.style import CHAIN_COLORS, STYLES
 from chapter17.plots.trends import data, data_panels, group_lines, lines, panels, simulations
 

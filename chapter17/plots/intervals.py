@@ -91,7 +91,7 @@ def coefficient_label(view: View, name: str) -> str:
     response = view.label(view.response)
     if name == "Intercept":
         label = f"Intercept: {response}"
-    elif name in view.predictors:
+    elif view.is_slope(name):
         label = f"Slope: {response} per unit of {view.label(name)}"
     else:
         label = f"Coefficient of {name}: {response}"
