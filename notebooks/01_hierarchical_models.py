@@ -13,15 +13,20 @@
 #
 # The course follows Elvan Ceyhan's lecture slides for STAT7630 at Auburn University, which follow
 # chapter 17 of *Bayes Rules!* by Johnson, Ott and Dogucu.
+#
+# Answer each **Question** before you read on, and use each **Try this** to experiment. The text
+# describes the run with the lecture's priors. If you change one, go by the outputs.
 
 # %%
+import arviz as az
 import bambi as bmb
 import numpy as np
 import pandas as pd
+import seaborn as sns
 
 import chapter17 as ch
 from chapter17 import plots
-from chapter17.course import check, plain, say, versions
+from chapter17.course import check, say, versions
 
 SEED = 84735
 
@@ -39,8 +44,14 @@ races = ch.load("running", raw=True)
 races.head(7).round(1)
 
 # %% [markdown]
-# Two of this runner's net times are blank. Before dropping such rows, find out why they are blank.
-# If slow races went unrecorded, for instance, the rest would flatter everyone.
+# **Question.** Two of this runner's net times are blank. What should we know before we drop such
+# rows?
+#
+# <details><summary>Answer</summary>
+#
+# Why they are blank. If slow races went unrecorded, for instance, the rest would flatter everyone.
+#
+# </details>
 
 # %%
 missing = races["net"].isna()
@@ -54,21 +65,10 @@ missing.groupby(races["year"]).agg(races="size", blank="sum")
 
 # %%
 running = ch.load("running")
-check(
-    "data",
-    races=len(races),
-    blank=missing.sum(),
-    blank_years=races.loc[missing, "year"].nunique(),
-    kept=len(running),
-    runners=running["runner"].nunique(),
-    mean_net=running["net"].mean(),
-)
-
-# %%
 plots.data_panels(running, x="age", y="net", group="runner")
 
 # %% [markdown]
-# **Figure 1.1.** Net time against age, one panel a runner, on shared axes.
+# <a id="figure-1.1"></a>**Figure 1.1.** Net time against age, one panel a runner, on shared axes.
 # <!-- alt: A grid of 36 small scatter plots. Within a panel the points lie close together and often
 # drift upward with age. Their height differs greatly from panel to panel. -->
 
@@ -79,7 +79,12 @@ plots.data_panels(running, x="age", y="net", group="runner")
 #
 # Throughout, $Y_{ij}$ is the net time of runner $j$ in their race $i$, and $X_{ij}$ is their age at
 # that race.
-#
+
+# %% [markdown]
+# **Try this.** Put all the runners in one panel, with `plots.data(running, x="age", y="net")`. Can
+# you still see the upward creep?
+
+# %% [markdown]
 # ## Complete pooling: one line for everyone
 #
 # Ordinary regression, the model of chapter 15, pours all the races into one pool and forgets who
@@ -110,6 +115,17 @@ pooled_model = bmb.Model(
 )
 
 # %% [markdown]
+# **Question.** Most panels of [Figure 1.1](#figure-1.1) drift upward. Must one line through all the
+# races rise as steeply?
+#
+# <details><summary>Answer</summary>
+#
+# No. That line also compares different people. If the older runners happen to be the faster ones,
+# it can be flat, or even fall.
+#
+# </details>
+
+# %% [markdown]
 # `ch.fit`, from this course's small helper package, simulates the posterior. It runs four Markov
 # chains and keeps 5,000 draws from each. Its summary gives each parameter's posterior median and
 # its 80% credible interval, with equal probability in the two tails.
@@ -120,34 +136,58 @@ pooled_summary = pooled_fit.summary(prob=0.8)
 pooled_summary.round(2)
 
 # %% [markdown]
-# Simulation gives slightly different digits on every seed. So the text quotes expected values, from
-# the slides or from an independent computation, and a `check` panel compares this run with them.
-# The tolerance allows for rounding and simulation error. A miss raises an error: when you try a
-# model or data of your own, expect that, and carry on with the next cell.
+# The interval for the slope $\beta_1$ includes 0. This model cannot tell whether people get slower
+# or faster in their fifties. That is hard to believe, and it is not what the panels suggested.
+#
+# Simulation gives slightly different digits on every seed. So a `check` panel compares a key result
+# with its value from the slides or from an exact computation. The tolerance allows for rounding and
+# simulation error. After you change a prior, a model or the data, expect it to report a difference.
 
 # %%
 slope = pooled_summary.loc["beta_1"]
-check(
-    "pooled",
-    beta_1=slope["median"],
-    beta_1_lower=slope["lower"],
-    beta_1_upper=slope["upper"],
-    sigma=pooled_summary.loc["sigma_y", "median"],
-)
-
-# %%
-plots.lines(pooled_fit, n=200)
+check("pooled", beta_1_lower=slope["lower"], beta_1_upper=slope["upper"])
 
 # %% [markdown]
-# **Figure 1.2.** 200 lines drawn from the complete-pooling posterior, over all the races.
+# ### Draw the posterior
+#
+# The draws are in `pooled_fit.idata`, in the format of [ArviZ](https://python.arviz.org), the
+# library for summarising them. We put 200 of them in a table. Each row is one plausible set of
+# parameters.
+
+# %%
+sample = az.extract(pooled_fit.idata, num_samples=200, random_seed=SEED)
+draws = sample.to_dataframe()[["Intercept", "age", "sigma"]]
+draws.head(3).round(2)
+
+# %% [markdown]
+# An intercept and a slope make a line, so we can draw every row. `plots.axes()` gives empty
+# Matplotlib axes in the course's look.
+
+# %%
+ax = plots.axes()
+sns.scatterplot(running, x="age", y="net", color="grey", ax=ax)
+ages = np.array([50, 61])
+for beta_0, beta_1 in zip(draws["Intercept"], draws["age"], strict=True):
+    ax.plot(ages, beta_0 + beta_1 * ages, color="black", alpha=0.08, lw=1)
+ax.set(xlabel="Age (years)", ylabel="Net time (minutes)")
+ax.figure
+
+# %% [markdown]
+# <a id="figure-1.2"></a>**Figure 1.2.** 200 lines drawn from the complete-pooling posterior, over
+# all the races.
 # <!-- alt: A wide cloud of points crossed by a bundle of nearly flat lines. Some of the lines rise
 # with age and some fall. -->
 
 # %% [markdown]
-# The slope is about 0.27 minutes a year, and its 80% interval, $(-0.30, 0.84)$, includes 0. This
-# model cannot tell whether people get slower or faster in their fifties. That is hard to believe,
-# and it is not what the panels suggested.
-#
+# Some lines rise and some fall. From now on, `plots.lines(fit)` draws this picture for us.
+
+# %% [markdown]
+# **Try this.** `(draws["age"] > 0).mean()` estimates the probability that the line rises. Compute
+# it. Then give `age` the prior `mu=2.5, sigma=1`, run the cells again, and see how far these data
+# let a prior push the answer.
+# <!-- given: 2.5 -->
+
+# %% [markdown]
 # ### What went wrong
 #
 # "The effect of age" can mean two comparisons. *Within* a runner: how does my time change when I am
@@ -174,7 +214,7 @@ pd.DataFrame([net_trends], index=["net time"]).round(2)
 #
 # The uncertainty is wrong too. The model takes the 185 races to be independent, although a runner
 # who is far above the line in one year is far above it in the next. All the lasting differences
-# between people land in $\sigma$, about 14 minutes, and drown the effect of age.
+# between people land in $\sigma$ (`sigma_y` in the summary), and drown the effect of age.
 #
 # The same function tells us what dropping the blank rows cost, because every race has a gun time.
 
@@ -208,6 +248,16 @@ pd.DataFrame(gun_trends).T.round(2)
 # `I(...)` protects arithmetic. Only $\sigma$ is shared. The priors are so wide that each line is
 # close to that runner's own least-squares line.
 
+# %% [markdown]
+# **Question.** Miles is about to run his first race. What does this model predict for him?
+#
+# <details><summary>Answer</summary>
+#
+# Nothing. It has no coefficients for him, and it says that other runners' lines tell us nothing
+# about his.
+#
+# </details>
+
 # %%
 unpooled_model = bmb.Model(
     "net ~ 0 + C(runner) + C(runner):I(age - 55)",
@@ -225,7 +275,8 @@ fits = {"Complete pooling": pooled_fit, "No pooling": unpooled_fit}
 plots.panels(fits, groups=[1, 20, 22], group="runner")
 
 # %% [markdown]
-# **Figure 1.3.** Three runners, with the posterior median lines of both models.
+# <a id="figure-1.3"></a>**Figure 1.3.** Three runners, with the posterior median lines of both
+# models.
 # <!-- alt: Three panels. The complete-pooling line is the same nearly flat line in each, and misses
 # runners 1 and 20. The no-pooling lines follow the points: down for runner 1, steeply up for runner
 # 20 and up for runner 22. -->
@@ -245,26 +296,20 @@ say(f"Expected at 61: **{forecast:.0f} minutes**. Best so far: {best:.0f}.")
 # %% [markdown]
 # The model expects a personal best by a wide margin, at an age when most of the other runners are
 # slowing down. It cannot use their experience, because we told it that runners have nothing in
-# common. For the same reason it has nothing to say about Miles, who is about to run his first race.
+# common. For the same reason it has nothing to say about Miles.
 
 # %%
 try:
     unpooled_fit.predict(pd.DataFrame({"runner": ["Miles"], "age": [61]}))
 except ValueError as refusal:
-    say(f"> {plain(refusal)}")
+    print(refusal)
 
 # %% [markdown]
 # Nor does any of its parameters answer our question, which is about runners in general.
 
-# %%
-check(
-    "trends",
-    within=net_trends["within"],
-    between=net_trends["between"],
-    gun_kept=gun_trends["gun time, races kept"]["within"],
-    gun_all=gun_trends["gun time, all races"]["within"],
-    gain_at_61=best - forecast,
-)
+# %% [markdown]
+# **Try this.** Leave out runner 1's slow race: build `unpooled_model` on `running.drop(index=0)`.
+# How far does one race move the forecast at 61?
 
 # %% [markdown]
 # ## Recap
@@ -298,6 +343,30 @@ check(
 # | `prediction_summary` | `fit.prediction_summary()` |
 # | `prediction_summary_cv` | `fit.cross_validate()` |
 # | `loo`, `loo_compare` | `fit.loo()`, `ch.compare(fits)` |
+#
+# ## Checks
+#
+# These hold the notebook's other results to independent values, and its claims to bounds.
+
+# %% tags=["checks"] jupyter={"source_hidden": true, "outputs_hidden": true}
+check(
+    "data",
+    races=len(races),
+    blank=missing.sum(),
+    blank_years=races.loc[missing, "year"].nunique(),
+    kept=len(running),
+    runners=running["runner"].nunique(),
+    mean_net=running["net"].mean(),
+)
+check("pooled", beta_1=slope["median"], sigma=pooled_summary.loc["sigma_y", "median"])
+check(
+    "trends",
+    within=net_trends["within"],
+    between=net_trends["between"],
+    gun_kept=gun_trends["gun time, races kept"]["within"],
+    gun_all=gun_trends["gun time, all races"]["within"],
+    gain_at_61=best - forecast,
+)
 
 # %%
 versions(SEED)

@@ -10,6 +10,8 @@
 # - write a model with correlated varying intercepts and slopes;
 # - say what $\sigma_0$, $\sigma_1$, $\rho$, $\pi_0$ and $\pi_1$ mean;
 # - see how they depend on where age is measured from.
+#
+# The text describes the run with the lecture's priors. If you change one, go by the outputs.
 
 # %%
 import bambi as bmb
@@ -18,7 +20,7 @@ import pandas as pd
 
 import chapter17 as ch
 from chapter17 import explorers, plots
-from chapter17.course import check, versions
+from chapter17.course import check, say, versions
 
 SEED = 84735
 running = ch.load("running")
@@ -50,20 +52,35 @@ unpooled_model = bmb.Model(
 )
 unpooled_fit = ch.fit(unpooled_model, seed=SEED)
 
+# %% [markdown]
+# **Question.** Suppose that all runners really age at one rate. Would their own trends be parallel?
+#
+# <details><summary>Answer</summary>
+#
+# No. Each rests on a few noisy races, so the trends would scatter anyway. The question is whether
+# they scatter more than noise explains.
+#
+# </details>
+
 # %%
 plots.group_lines(unpooled_fit, population=intercepts_fit)
 
 # %% [markdown]
-# **Figure 4.** The 36 runners' own trends, with the global line of the varying-intercepts model.
+# <a id="figure-3.1"></a>**Figure 3.1.** Each runner's own trend, with the global line of the
+# varying-intercepts model. This is the slides' Figure 4.
 # <!-- alt: Many thin lines at different heights and angles around one thick rising line. Most rise,
 # a few steeply, and several fall. -->
-# <!-- given: 36 -->
 
 # %% [markdown]
-# Some runners slow down sharply, some gently, and a few get faster. Part of this variety is noise,
-# since each trend rests on a few races. To learn how much of it is real, we let the slopes vary in
-# the model and estimate their spread.
-#
+# Some runners slow down sharply, some gently, and a few get faster. To learn how much of this
+# variety is real, we let the slopes vary in the model and estimate their spread.
+
+# %% [markdown]
+# **Try this.** See the races behind the trends, with
+# `plots.panels({"No pooling": unpooled_fit}, group="runner")`. Which of the steep lines would you
+# trust?
+
+# %% [markdown]
 # ## The model
 #
 # **Layer 1** changes in one place: the slope now carries a $j$ too.
@@ -99,19 +116,29 @@ plots.group_lines(unpooled_fit, population=intercepts_fit)
 #
 # ### What the correlation means
 
+# %% [markdown]
+# **Question.** Runners who start slower also slow down faster. What is the sign of $\rho$, and do
+# the lines spread out or draw together?
+#
+# <details><summary>Answer</summary>
+#
+# A slow start is a *high* intercept, and slowing down is a *positive* slope. So $\rho$ is positive,
+# and the lines spread out.
+#
+# </details>
+
 # %%
 plots.correlations(rhos=(-0.9, 0, 0.9))
 
 # %% [markdown]
-# **Figure 3.1.** Made-up populations with negative, zero and positive $\rho$. Above, each group is
-# a point, its intercept and slope. Below, the same groups are lines.
+# <a id="figure-3.2"></a>**Figure 3.2.** Made-up populations with negative, zero and positive
+# $\rho$. Above, each group is a point, its intercept and slope. Below, the same groups are lines.
 # <!-- alt: Three columns. With negative correlation the points fall from left to right and the
 # lines converge. With zero correlation the points form a round cloud and the lines cross at random.
 # With positive correlation the points rise and the lines fan out. -->
 
 # %% [markdown]
-# Our response is a time, so *high means slow*, and a *positive slope means slowing down*. (The
-# slide on strong correlation reads the slope's sign the other way round.) With that in mind:
+# Our response is a time, so *high means slow*, and a *positive slope means slowing down*.
 #
 # - $\rho > 0$: those who start slower also slow down faster than average. The lines fan out.
 # - $\rho = 0$: a runner's starting level tells us nothing about their rate of ageing.
@@ -120,6 +147,9 @@ plots.correlations(rhos=(-0.9, 0, 0.9))
 #
 # The closer $|\rho|$ is to 1, the better an extreme intercept predicts an extreme slope. Its sign
 # does not say whether runners slow down on average; that is the job of $\beta_1$.
+#
+# > **On the slides.** The slide on strong correlation reads a positive slope as improvement. For a
+# > time it is the reverse.
 #
 # ### A prior for a matrix
 #
@@ -135,11 +165,16 @@ plots.correlations(rhos=(-0.9, 0, 0.9))
 #
 # Each piece has its own prior, and its own argument.
 #
-# | Piece | Prior | With every argument at 1 |
-# |---|---|---|
-# | $\rho$ | LKJ(`regularization`) | uniform from $-1$ to $1$ |
-# | $\pi_0, \pi_1$ | Dirichlet(`concentration`) | $\pi_0$ uniform from 0 to 1 |
-# | total $= 2 (\tau \sigma_y)^2$ | Gamma(`shape`, `scale`) on $\tau$ | $\tau$ is Exp(1) |
+# - **The correlation** has an *LKJ* prior, a distribution over correlation matrices. For one
+#   correlation its density is proportional to $(1 - \rho^2)^{\eta - 1}$, where $\eta$ is the
+#   argument `regularization`. At 1 it is uniform, and larger values favour $\rho$ near 0.
+# - **The shares** have a *Dirichlet* prior, which extends the Beta distribution to any number of
+#   shares that add up to 1. With two, $\pi_0 \sim \text{Beta}(c, c)$, where $c$ is `concentration`.
+#   At 1 it is uniform, and larger values favour equal shares.
+# - **The total** is $2 (\tau \sigma_y)^2$. The 2 counts the varying coefficients, so
+#   $(\tau \sigma_y)^2$ is their average variance, and $\tau$ compares the spread between runners
+#   with that within. It has a Gamma prior with `shape` and `scale`. With both at 1 that is the
+#   $\text{Exp}(1)$ of the last notebook.
 #
 # In the formula, `(age | runner)` lets the slope of age vary by runner. The varying intercept is
 # implied, just as the global one is.
@@ -152,53 +187,62 @@ fit.summary().round(2)
 
 # %% [markdown]
 # The global line has hardly changed. The news is in the last three rows.
-#
+
+# %% [markdown]
+# **Try this.** See what the priors alone say, with
+# `ch.prior_predictive(model, covariance).summary()`. Which of the last three rows did the data
+# change least? Then set `regularization=5`, and compare the two intervals for $\rho$ again.
+# <!-- given: 5 -->
+
+# %% [markdown]
 # ## Reading the covariance matrix
 #
-# `fit.covariance()` holds one matrix $\Sigma$ for each draw. From its three distinct entries we can
-# compute the posterior of any function of $\Sigma$.
+# Those rows should surprise you. In [the last notebook](02_varying_intercepts.ipynb), runners
+# differed by many minutes. Now the median of $\sigma_0$ is under a minute. And we have learned next
+# to nothing about $\rho$: its 80% interval is nearly that of a uniform distribution from $-1$ to
+# $1$.
+# <!-- given: 80 -->
 
+# %% [markdown]
+# **Question.** Where did the differences between runners go?
+#
+# <details><summary>Answer</summary>
+#
+# Into the slopes. Lines that start together at age 0 can be far apart at 55.
+#
+# </details>
+
+# %% [markdown]
+# $\sigma_0$ and $\rho$ describe the lines at *age 0*. At age $x$ a runner's level is
+# $\beta_{0j} + \beta_{1j} x$. Its variance between runners, and its correlation with the slope, are
+#
+# $$
+# \begin{aligned}
+# v_x &= \sigma_0^2 + 2 x \rho \sigma_0 \sigma_1 + x^2 \sigma_1^2 \\
+# \rho_x &= \frac{\rho \sigma_0 \sigma_1 + x \sigma_1^2}{\sqrt{v_x} \, \sigma_1}
+# \end{aligned}
+# $$
+#
+# `fit.covariance()` holds one matrix $\Sigma$ for each draw, so we can put its entries into these
+# formulas draw by draw.
 
 # %%
-def entries(fit):
-    """Draws of the two variances, with the covariance between them."""
-    matrix = fit.covariance().to_numpy().reshape(-1, 2, 2)
-    return matrix[:, 0, 0], matrix[:, 0, 1], matrix[:, 1, 1]
+Sigma = fit.covariance().to_numpy().reshape(-1, 2, 2)
+var_0, cov, var_1 = Sigma[:, 0, 0], Sigma[:, 0, 1], Sigma[:, 1, 1]
+var_55 = var_0 + 2 * 55 * cov + 55**2 * var_1
+rho_55 = (cov + 55 * var_1) / np.sqrt(var_55 * var_1)
 
-
-var_0, cov, var_1 = entries(fit)
-rho = cov / np.sqrt(var_0 * var_1)
-check(
-    "covariance",
-    sigma_0=np.sqrt(var_0).mean(),
-    sigma_1=np.sqrt(var_1).mean(),
-    rho=rho.mean(),
-    rho_sd=rho.std(),
+# %%
+say(
+    f"At 55, the spread between runners has median **{np.median(np.sqrt(var_55)):.1f} minutes**, "
+    f"and the correlation of level and slope has median **{np.median(rho_55):.4f}**."
 )
 
 # %% [markdown]
-# This should surprise you. In [the last notebook](02_varying_intercepts.ipynb), runners differed by
-# many minutes. Now the posterior mean of $\sigma_0$ is 0.71 minutes. And we have learned next to
-# nothing about $\rho$: its posterior standard deviation, 0.58, is that of its uniform prior. Where
-# did the differences between runners go?
-#
-# Remember that $\sigma_0$ is the spread of the lines at *age 0*. At any other age $x$, the variance
-# of $\beta_{0j} + \beta_{1j} x$ between runners is
-#
-# $$
-# \sigma_0^2 + 2 x \rho \sigma_0 \sigma_1 + x^2 \sigma_1^2 .
-# $$
-
-# %%
-var_55 = var_0 + 2 * 55 * cov + 55**2 * var_1
-rho_55 = (cov + 55 * var_1) / np.sqrt(var_55 * var_1)
-check("at_55", spread=np.median(np.sqrt(var_55)), rho=np.median(rho_55))
-
-# %% [markdown]
 # There they are. At 55 the runners are about as far apart as before. The fitted lines start almost
-# together at birth and fan out: a slope that differs by 0.25 minutes a year, kept up for 55 years,
-# opens the whole gap. So the slopes are carrying the differences in *level*, and a runner's level
-# at 55 is almost perfectly correlated with their slope.
+# together at birth and fan out: a small difference in slope, kept up for 55 years, opens the whole
+# gap. So the slopes are carrying the differences in *level*, and a runner's level at 55 all but
+# fixes their slope.
 #
 # The data cannot have asked for this, as nobody raced at age 0. The prior did. A uniform $\pi_0$
 # expects $\sigma_0$ and $\sigma_1$ to be numbers of similar size, and the cheapest way to separate
@@ -206,10 +250,10 @@ check("at_55", spread=np.median(np.sqrt(var_55)), rho=np.median(rho_55))
 #
 # ### The shares of the variance
 #
-# The slides read a large $\pi_0$ as "runners differ mostly in their baselines", and a large $\pi_1$
-# as "they differ mostly in how they age". `fit.variance_shares()` gives both. We work them out by
-# hand here, so that we can also describe the *same* fitted lines with age in other units, and from
-# another origin.
+# It is tempting to read a large $\pi_0$ as "runners differ mostly in their baselines", and a large
+# $\pi_1$ as "they differ mostly in how they age". `fit.variance_shares()["pi"]` gives both. We work
+# them out by hand here, so that we can also describe the *same* fitted lines with age in other
+# units, and from another origin.
 
 # %%
 variances = {
@@ -218,44 +262,39 @@ variances = {
     "decades since birth": (var_0, var_1 * 10**2),
     "years since 55": (var_55, var_1),
 }
-shares = pd.DataFrame(
-    [
-        {
-            "π₀, plug-in": v0.mean() / (v0.mean() + v1.mean()),
-            "π₀, posterior mean": (v0 / (v0 + v1)).mean(),
-            "π₁, posterior mean": (v1 / (v0 + v1)).mean(),
-        }
-        for v0, v1 in variances.values()
-    ],
-    index=pd.Index(variances, name="age in"),
-)
-shares.round(2)
+pi_0 = pd.Series({k: (v0 / (v0 + v1)).mean() for k, (v0, v1) in variances.items()})
+pd.DataFrame({"π₀, mean": pi_0, "π₁, mean": 1 - pi_0}).round(2)
 
 # %% [markdown]
-# In the first row, plugging in the mean variances puts $\pi_0$ near 0.97, but the posterior mean of
-# $\pi_0$ is only 0.64. They differ because a few draws with a large $\sigma_0$ dominate the mean of
-# $\sigma_0^2$. Both seem to say that intercepts matter most, although we have just seen the slopes
-# do nearly all the work.
+# The first row seems to say that intercepts matter most, although we have just seen the slopes do
+# nearly all the work. The other rows explain why. The sum $\sigma_0^2 + \sigma_1^2$ adds squared
+# minutes to squared minutes *a year*, so the shares change with the unit and origin of age. Count
+# in decades, and the verdict flips. The shares are a handy way to build a prior. To report how
+# runners differ, give the spread of their lines at an age that you care about.
 #
-# The other rows explain why. The sum $\sigma_0^2 + \sigma_1^2$ adds squared minutes to squared
-# minutes *a year*, so the shares change with the unit and origin of age. Count in decades, and the
-# verdict flips. The shares are a handy way to build a prior; to report how runners differ, give the
-# spread of their lines at an age that you care about.
+# > **On the slides.** The shares are read as the importance of baselines and of ageing. That
+# > reading depends on the unit of age.
 
-# %%
-check(
-    "shares",
-    plug_in=shares.loc["years since birth", "π₀, plug-in"],
-    pi_0=shares.loc["years since birth", "π₀, posterior mean"],
-    in_decades=shares.loc["decades since birth", "π₀, posterior mean"],
-)
+# %% [markdown]
+# **Try this.** Ask a question that has no unit: `fit.variance_shares()["between"].median()` is the
+# share of the variance that lies between runners, at the ages in the data. Compare it with that of
+# `intercepts_fit`.
 
 # %% [markdown]
 # ## Measure age from the middle of the data
 #
 # If we count age from 55, a runner's intercept is their typical time at 55, which the data can see.
-# The likelihood allows the same lines as before. But `Decov` now speaks of the spread at 55, so
-# this is a different prior, and it gives a different posterior.
+
+# %% [markdown]
+# **Question.** The new formula allows exactly the same lines as before. Will it give the same
+# fitted lines?
+#
+# <details><summary>Answer</summary>
+#
+# No. The likelihood is the same, but `Decov` now speaks of the spread at 55. That is a different
+# prior, and it gives a different posterior.
+#
+# </details>
 
 # %%
 centred_model = bmb.Model(
@@ -268,48 +307,44 @@ centred_model = bmb.Model(
     },
 )
 centred_fit = ch.fit(centred_model, covariance, draws=5000, seed=SEED)
-centred_fit.summary().round(2)
-
-# %% [markdown]
-# For point estimates we follow R's `tidy` again, and take them from the posterior mean of $\Sigma$.
+centred_summary = centred_fit.summary()
+centred_summary.round(2)
 
 # %%
-centred_0, centred_cov, centred_1 = entries(centred_fit)
-check(
-    "centred",
-    sigma_0=np.sqrt(centred_0.mean()),
-    sigma_1=np.sqrt(centred_1.mean()),
-    rho=centred_cov.mean() / np.sqrt(centred_0.mean() * centred_1.mean()),
-    rho_positive=(centred_cov > 0).mean(),
+median = centred_summary["median"]
+say(
+    f"Now each parameter answers a question about real runners. At 55 they differ by about "
+    f"{median['sigma_0']:.2f} minutes, and their rates of ageing by {median['sigma_1']:.2f} "
+    f"minutes a year. The correlation of the two has median {median['rho']:.2f}."
 )
 
 # %%
 plots.group_lines({"Age from birth": fit, "Age from 55": centred_fit})
 
 # %% [markdown]
-# **Figure 3.2.** The runners' posterior median lines under the two origins of age.
+# <a id="figure-3.3"></a>**Figure 3.3.** The runners' posterior median lines under the two origins
+# of age.
 # <!-- alt: Two panels of lines at similar heights. With age from birth the lines are almost
 # parallel and never cross. With age from 55 their slopes differ more, and some lines cross. -->
 
 # %% [markdown]
-# Now each parameter answers a question about real runners. At 55 they differ by about
-# $\sigma_0 = 13$ minutes. Their rates of ageing differ by $\sigma_1 = 0.99$ minutes a year, about
-# four times the earlier figure. And $\rho = 0.45$: runners who are slower at 55 probably also slow
-# down faster, though the interval is wide.
-#
-# Try it yourself. The explorer measures the intercept at the mean age too, and holds its spread at
-# the fitted value. Set $\sigma_1$ to 0 to get parallel lines. Then raise it, move $\rho$ from one
-# end to the other, and watch on which side of 55 the lines bunch together.
+# The slopes now vary several times as much. Runners who are slower at 55 probably also slow down
+# faster, though the interval for $\rho$ is wide.
+
+# %% [markdown]
+# **Try this.** The explorer below measures the intercept at the mean age too, and holds its spread
+# at the fitted value. Set $\sigma_1$ to 0 to get parallel lines. Then raise it, move $\rho$ from
+# one end to the other, and watch on which side of 55 the lines bunch together.
 
 # %%
 explorers.covariance(centred_fit)
 
 # %% [markdown]
-# **Figure 3.3.** Explorer: how $\rho$ and $\sigma_1$ shape a population of lines. If JupyterLab
-# shows no controls, run the cell.
+# <a id="figure-3.4"></a>**Figure 3.4.** Explorer: how $\rho$ and $\sigma_1$ shape a population of
+# lines.
 # <!-- alt: A fan of simulated runners' lines beside an ellipse of their levels and slopes. Sliders
-# set the correlation, which tilts the ellipse, and the spread of the slopes, which opens the fan.
-# -->
+# set the correlation, which tilts the ellipse, and the spread of the slopes, which opens the
+# fan. -->
 
 # %% [markdown]
 # ## Recap
@@ -324,7 +359,40 @@ explorers.covariance(centred_fit)
 #   origin.
 #
 # To stay with the lecture, [the next notebook](04_posterior_simulation.ipynb) keeps raw age, and
-# looks at the simulation and at the runners' lines.
+# looks at the simulation and at the runners' lines. Notebook 9 writes this model in PyMC.
+#
+# ## Checks
+#
+# These hold the notebook's other results to independent values, and its claims to bounds.
+
+# %% tags=["checks"] jupyter={"source_hidden": true, "outputs_hidden": true}
+rho = cov / np.sqrt(var_0 * var_1)
+check(
+    "covariance",
+    sigma_0=np.sqrt(var_0).mean(),
+    sigma_1=np.sqrt(var_1).mean(),
+    rho=rho.mean(),
+    rho_sd=rho.std(),
+    sigma_0_median=np.median(np.sqrt(var_0)),
+)
+check("at_55", spread=np.median(np.sqrt(var_55)), rho=np.median(rho_55))
+check(
+    "shares",
+    plug_in=var_0.mean() / (var_0 + var_1).mean(),
+    pi_0=pi_0["years since birth"],
+    in_decades=pi_0["decades since birth"],
+)
+centred = centred_fit.covariance().to_numpy().reshape(-1, 2, 2)
+mean = centred.mean(axis=0)
+check(
+    "centred",
+    sigma_0=np.sqrt(mean[0, 0]),
+    sigma_1=np.sqrt(mean[1, 1]),
+    rho=mean[0, 1] / np.sqrt(mean[0, 0] * mean[1, 1]),
+    rho_positive=(centred[:, 0, 1] > 0).mean(),
+    sigma_0_median=median["sigma_0"],
+    sigma_1_median=median["sigma_1"],
+)
 
 # %%
 versions(SEED)

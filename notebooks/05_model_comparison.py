@@ -11,9 +11,13 @@
 # - score predictions for a new race and for a new runner, which are different tasks;
 # - weigh a difference in ELPD against its standard error;
 # - explain why a forecast for a stranger is so much wider.
+#
+# The text describes the run with the lecture's priors. If you change one, go by the outputs.
 
 # %%
+import arviz as az
 import bambi as bmb
+import numpy as np
 import pandas as pd
 
 import chapter17 as ch
@@ -36,9 +40,18 @@ running = ch.load("running")
 # | Varying intercepts | $\beta_{0j} + \beta_1 X_{ij}$ | from one population of levels |
 # | Varying slopes | $\beta_{0j} + \beta_{1j} X_{ij}$ | from one population of lines |
 #
-# Context comes before any score. We know that people differ, which counts against the first model,
-# and that they have much in common, which counts against the second. The real contest should be
-# between the last two. The priors are those of the earlier notebooks.
+# The priors are those of the earlier notebooks.
+
+# %% [markdown]
+# **Question.** Context comes before any score. Which models does your knowledge of runners count
+# against?
+#
+# <details><summary>Answer</summary>
+#
+# People differ, which counts against the first. They also have much in common, which counts against
+# the second. The real contest should be between the last two.
+#
+# </details>
 
 # %%
 sigma = bmb.Prior("Exponential", lam=0.072)
@@ -65,13 +78,11 @@ def fitted(formula, priors, covariance=None, draws=5000):
     return ch.fit(model, covariance, draws=draws, seed=SEED)
 
 
+separate_lines = "net ~ 0 + C(runner) + C(runner):I(age - 55)"
+parallel_lines = "net ~ age + (1 | runner)"
 pooled = fitted("net ~ age", weak)
-unpooled = fitted(
-    "net ~ 0 + C(runner) + C(runner):I(age - 55)",
-    separate,
-    draws=1000,
-)
-intercepts = fitted("net ~ age + (1 | runner)", priors, ch.Decov())
+unpooled = fitted(separate_lines, separate, draws=1000)
+intercepts = fitted(parallel_lines, priors, ch.Decov())
 slopes = fitted("net ~ age + (age | runner)", priors, ch.Decov())
 fits = {
     "Complete pooling": pooled,
@@ -81,17 +92,32 @@ fits = {
 }
 
 # %% [markdown]
+# **Try this.** See all four side by side, with `plots.panels(fits, groups=[1, 10, 20])`. Which two
+# can you hardly tell apart?
+# <!-- given: 20 -->
+
+# %% [markdown]
 # ## Can each model reproduce the data?
 #
 # A *posterior predictive check* has the fitted model run all the races again, many times over. If
 # the real data stand out among the simulated sets, the model is missing something.
 
+# %% [markdown]
+# **Question.** Complete pooling ignores the runners. Will a density of all the simulated times give
+# it away?
+#
+# <details><summary>Answer</summary>
+#
+# No. It gets the overall centre and spread right, and such a density shows little else.
+#
+# </details>
+
 # %%
 plots.predictive_check(fits, n=50)
 
 # %% [markdown]
-# **Figure 5.1.** The density of the observed net times, and of 50 data sets simulated from each
-# posterior.
+# <a id="figure-5.1"></a>**Figure 5.1.** The density of the observed net times, and of 50 data sets
+# simulated from each posterior.
 # <!-- alt: Four panels. In each, the observed density runs through a band of simulated densities
 # with about the same centre and spread. -->
 
@@ -117,17 +143,22 @@ label = "Spread within runners (minutes)"
 plots.densities(simulated, label=label, reference=observed)
 
 # %% [markdown]
-# **Figure 5.2.** The spread within runners in simulated data sets. The vertical line is the
-# observed value.
+# <a id="figure-5.2"></a>**Figure 5.2.** The spread within runners in simulated data sets. The
+# vertical line is the observed value.
 # <!-- alt: The densities of the two hierarchical models are centred on the observed value. That of
-# no pooling lies a little to the right, and that of complete pooling at more than twice the value.
-# -->
+# no pooling lies a little to the right, and that of complete pooling at more than twice the
+# value. -->
 
 # %% [markdown]
 # Now complete pooling fails badly: its runners are far more erratic than real ones. No pooling
 # overshoots a little, because its noisy slopes add movement of their own. Both hierarchical models
 # are on target, so to separate them we need a finer tool.
-#
+
+# %% [markdown]
+# **Try this.** Check another feature: in `spread_within`, return the largest deviation,
+# `(times - means).abs().max()`. Do the hierarchical models still pass?
+
+# %% [markdown]
 # ## How close are the predictions?
 #
 # The prediction summary compares each race with its posterior predictive distribution.
@@ -136,6 +167,15 @@ plots.densities(simulated, label=label, reference=observed)
 # - `mae_scaled`: the same, in predictive standard deviations.
 # - `within_50`, `within_95`: the share of races inside their 50% and 95% predictive intervals.
 # <!-- given: 95 -->
+
+# %% [markdown]
+# **Question.** Which model will come closest to the races that it was fitted to?
+#
+# <details><summary>Answer</summary>
+#
+# No pooling. It is the most flexible, and nothing holds its lines back from the points.
+#
+# </details>
 
 # %%
 seen = pd.DataFrame({k: f.prediction_summary() for k, f in fits.items()}).T
@@ -158,24 +198,13 @@ unseen = pd.DataFrame(
 unseen.round(2)
 
 # %% [markdown]
-# The hierarchical models' typical error jumps from about 2.5 minutes to several times that, and is
-# now much like complete pooling's. Their advantage came from knowing the runner. For a stranger,
-# every model has only age to go on. The intervals widen to match, so their coverage stays roughly
-# what it should be.
+# The hierarchical models' typical error is now several times as large, and much like complete
+# pooling's. Their advantage came from knowing the runner. For a stranger, every model has only age
+# to go on. The intervals widen to match, so their coverage stays roughly what it should be.
 
-# %%
-check(
-    "errors",
-    erratic=simulated["Complete pooling"].median() / observed,
-    on_target=(simulated["Varying intercepts"] > observed).mean(),
-    pooled=seen.loc["Complete pooling", "mae"],
-    intercepts=seen.loc["Varying intercepts", "mae"],
-    slopes=seen.loc["Varying slopes", "mae"],
-    unpooled_lead=seen["mae"].drop("No pooling").min() - seen["mae"]["No pooling"],
-    stranger=(unseen["mae"] / seen["mae"])["Varying intercepts"],
-    alike=unseen["mae"].max() / unseen["mae"].min(),
-    coverage=unseen["within_95"].min(),
-)
+# %% [markdown]
+# **Try this.** Deal the runners into other folds: `intercepts.cross_validate(k=10, seed=1)`.
+# Compare the change in `mae` with the differences between the models.
 
 # %% [markdown]
 # ## Expected log predictive density
@@ -203,12 +232,48 @@ new_race.loc[list(fits), columns].round(1)
 # %% [markdown]
 # An ELPD means little by itself. Read `elpd_diff`, the gap to the best model, beside `dse`, the
 # standard error of that gap. Do not use `se` for this: similar models find the same races hard, so
-# their difference is known far better than either total. A gap under about two of its standard
-# errors could easily reverse with another sample of runners.
+# their difference is known far better than either total. We use one rule throughout the course:
+# **under two standard errors of the difference, the data do not clearly separate the models.**
 #
-# No pooling, the winner a moment ago, now falls behind both hierarchical models. That is
-# overfitting, and shrinkage is what prevents it. Complete pooling is far behind them all.
+# Complete pooling is far behind. No pooling, the winner a moment ago, now trails both hierarchical
+# models. But it also has a much weaker prior on its slopes, so again two things differ at once. Let
+# us compare it with varying intercepts under the same prior for a slope, first the weak one and
+# then ours.
+
+# %%
+slope_priors = {"weak prior": weak["age"], "our prior": priors["age"]}
+pairs = {}
+for name, prior in slope_priors.items():
+    own = separate | {"C(runner):I(age - 55)": prior}
+    common = priors | {"age": prior}
+    pair = {
+        "No pooling": fitted(separate_lines, own, draws=1000),
+        "Varying intercepts": fitted(parallel_lines, common, ch.Decov(), draws=1000),
+    }
+    pairs[name] = ch.compare(pair, by="row").loc[list(pair), columns]
+same_prior = pd.concat(pairs)
+same_prior.round(1)
+
+# %% [markdown]
+# With the weak prior, each runner's slope chases a few races. That is overfitting, and it costs no
+# pooling over two standard errors. With our prior most of the gap closes, and the data do not
+# clearly separate the models. A firm prior on every slope is shrinkage too, toward a centre and
+# with a spread that we had to know in advance. The hierarchical model does equally well under
+# either prior, because its runners inform each other.
 #
+# ### A new runner
+
+# %% [markdown]
+# **Question.** In cross-validation, complete pooling predicted a stranger's races as well as the
+# others did. ELPD scores a stranger's races *jointly*. Will it still tie?
+#
+# <details><summary>Answer</summary>
+#
+# No. Only the hierarchical models know that a stranger who is slow once will be slow again.
+#
+# </details>
+
+# %% [markdown]
 # Leave out a whole **runner**, and the question is how well we predict a stranger's set of races.
 
 # %%
@@ -219,35 +284,21 @@ new_runner.loc[list(general), columns].round(1)
 plots.elpd({"A new race": new_race, "A new runner": new_runner})
 
 # %% [markdown]
-# **Figure 5.3.** Each model's ELPD relative to the best, with one and two standard errors of the
-# difference.
+# <a id="figure-5.3"></a>**Figure 5.3.** Each model's ELPD relative to the best, with one and two
+# standard errors of the difference. No pooling has its weak priors.
 # <!-- alt: In both panels the two hierarchical models sit together at zero and complete pooling is
 # far to the left. For a new race, no pooling lies in between. -->
 
 # %% [markdown]
-# Why does complete pooling lose here, when it tied in cross-validation? That summary scored a
-# stranger's races one at a time. This scores them *jointly*, and only the hierarchical models know
-# that a stranger who is slow once will be slow again.
-
-# %%
-race, runner = new_race["elpd"], new_runner["elpd"]
-check(
-    "elpd",
-    pooled_race=race["Complete pooling"],
-    intercepts_race=race["Varying intercepts"],
-    slopes_race=race["Varying slopes"],
-    intercepts_runner=runner["Varying intercepts"],
-    slopes_runner=runner["Varying slopes"],
-    unpooled_gap=race["Varying intercepts"] - race["No pooling"],
-    pooled_gap=runner["Varying intercepts"] - runner["Complete pooling"],
-)
-
-# %% [markdown]
+# Complete pooling loses here too. It treats each of a slow stranger's races as a fresh surprise,
+# which the cross-validation summary, scoring one race at a time, could not see.
+#
 # ### The runner whom no model expects
 #
 # Reweighting works only if leaving a unit out changes the posterior a little. The *Pareto $k$*
-# diagnostic measures that for each unit. Above 0.7 the shortcut is unreliable, and `fit.loo` refits
-# the model without the unit. A high $k$ also points to data worth a look.
+# diagnostic measures that for each unit, and above 0.7 the shortcut is unreliable. `fit.loo` refits
+# the model without any unit whose weights it cannot trust. It keeps the original $k$ as
+# `influence_pareto_k`, since a high one points to data worth a look.
 # <!-- given: 0.7 -->
 
 # %%
@@ -264,20 +315,35 @@ by_runner.rename_axis("runner").nsmallest(3, "ELPD").round(2)
 plots.panels({"Varying intercepts": intercepts}, groups=[17, 4, 5])
 
 # %% [markdown]
-# **Figure 5.4.** Runner 17 beside two typical runners.
+# <a id="figure-5.4"></a>**Figure 5.4.** Runner 17 beside two typical runners.
 # <!-- alt: Runner 17's times swing far above and below the fitted line. Those of runners 4 and 5
 # stay close to their lines. -->
 
 # %% [markdown]
 # Runner 17's times swing wildly from year to year. All our models give every runner the same
 # $\sigma_y$, so this one person inflates it for everybody. That also helps to explain why the 50%
-# intervals above caught well over half of the races. Heavier tails, or a $\sigma_y$ for each
-# runner, would be the next thing to try.
-#
+# intervals above caught well over half of the races. Notebook 10 tries two remedies: heavier tails,
+# and a $\sigma_y$ for each runner.
+
+# %% [markdown]
+# **Try this.** Fit `parallel_lines` without runner 17, to `running[running["runner"] != 17]`. How
+# far does $\sigma_y$ fall, and does the slope care?
+
+# %% [markdown]
 # ## The choice
 #
 # One contest is left: varying intercepts against varying slopes. To be fair to the slopes we also
 # enter their centred version from [notebook 3](03_varying_slopes.ipynb), which gave them more room.
+
+# %% [markdown]
+# **Question.** If the data do not clearly separate these models, does that show that everyone ages
+# alike?
+#
+# <details><summary>Answer</summary>
+#
+# No. It shows that a few races a runner are too few for personal slopes to improve a forecast.
+#
+# </details>
 
 # %%
 centred = fitted(
@@ -303,27 +369,59 @@ final = pd.concat(
 )
 final[columns].round(1)
 
-# %%
-check(
-    "choice",
-    largest_gap=(final["elpd_diff"].abs() / final["dse"]).max(),
-    hardest_runner=int(by_runner["ELPD"].idxmin()),
-    within_50=seen.loc["Varying intercepts", "within_50"],
-)
+# %% [markdown]
+# Every gap is under two standard errors of the difference, so the data do not clearly separate the
+# models. We take the simplest: **varying intercepts**. It predicts as well, it is easier to
+# explain, and its $\sigma_0$ does not depend on where age is measured from. If the differences in
+# ageing were your research question, you would keep the slopes, centre age, and report the
+# uncertainty.
 
 # %% [markdown]
-# Every gap is within two standard errors. The data cannot separate these models, so we take the
-# simplest: **varying intercepts**. It predicts as well, it is easier to explain, and its $\sigma_0$
-# does not depend on where age is measured from.
-#
-# This does not show that everyone ages alike. It shows that a few races a runner are too few for
-# personal slopes to improve a forecast. If the differences in ageing were your research question,
-# you would keep the slopes, centre age, and report the uncertainty.
-#
+# **Try this.** See where the choice matters:
+# `plots.predictions(finalists, pd.DataFrame({"runner": [1], "age": [61]}))`. Which model stands
+# apart, and why for this runner?
+
+# %% [markdown]
 # ## Predicting a race at age 61
 #
 # Runners 1 and 10 are in our data, but have no net time at 61. Miles is not in the data at all.
-# `predict` treats any label that it has not seen as a new runner.
+
+# %% [markdown]
+# **Question.** Whose forecast will be the widest? Would data on a thousand more runners mend that?
+#
+# <details><summary>Answer</summary>
+#
+# Miles's. More runners would pin down the population, but not where he stands in it. One race of
+# his own would do far more.
+#
+# </details>
+
+# %% [markdown]
+# We simulate Miles by hand, down the layers of
+# [Figure 2.1](02_varying_intercepts.ipynb#figure-2.1).
+#
+# 1. Take the global parameters. They change from draw to draw, since we are unsure of them.
+# 2. For each draw, give him an intercept from $N(\beta_0, \sigma_0^2)$.
+# 3. Run his race: his line at 61, plus the luck of the day from $N(0, \sigma_y^2)$.
+
+# %%
+rng = np.random.default_rng(SEED)
+
+draws = az.extract(intercepts.idata)
+intercept = rng.normal(draws["Intercept"], draws["1|runner_sigma"])
+miles = rng.normal(intercept + 61 * draws["age"], draws["sigma"])
+
+# %%
+by_hand = np.quantile(miles, [0.5, 0.1, 0.9])
+say(
+    f"Miles's median is **{by_hand[0]:.1f} minutes**, "
+    f"with 80% interval ({by_hand[1]:.1f}, {by_hand[2]:.1f})."
+)
+
+# %% [markdown]
+# For a known runner only step 2 changes: the intercept is already in the draw, pinned down by that
+# runner's races. `predict` does both, and treats any label that it has not seen as a new runner.
+# Its random numbers are its own, so its last digits for Miles differ from ours.
 
 # %%
 new = pd.DataFrame({"runner": [1, 10, "Miles"], "age": 61})
@@ -341,43 +439,25 @@ labels = ["Runner 1", "Runner 10", "Miles"]
 plots.predictions(intercepts, new, labels=labels, prob=0.8)
 
 # %% [markdown]
-# **Figure 6.** Posterior predictive distributions of net time at age 61, for runners 1 and 10 and
-# for Miles.
-# <!-- alt: Two narrow peaks, near 85 minutes for runner 1 and 123 for runner 10. Between them lies
-# a low, wide curve for Miles, centred near 98 minutes. -->
-
-# %%
-width = forecast["width"]
-check(
-    "predictions",
-    miles_wider=width["Miles"] / width.drop("Miles").max(),
-    runner_1=forecast.loc[1, "median"],
-    runner_10=forecast.loc[10, "median"],
-    miles=forecast.loc["Miles", "median"],
-    miles_lower=forecast.loc["Miles", "lower"],
-    miles_upper=forecast.loc["Miles", "upper"],
-)
+# <a id="figure-5.5"></a>**Figure 5.5.** Posterior predictive distributions of net time at age 61,
+# for runners 1 and 10 and for Miles. This is the slides' Figure 6.
+# <!-- alt: Two narrow peaks, a fast one for runner 1 and a slow one for runner 10. Between them
+# lies a low, wide curve for Miles. -->
 
 # %% [markdown]
-# We expect about 85 minutes from runner 1 and 123 from runner 10. Miles is centred on the global
-# line, at 98, and his 80% interval is more than twice as wide as theirs. Follow the simulation to
-# see why. For each posterior draw:
-#
-# 1. Take the global parameters. They change from draw to draw, since we are unsure of them.
-# 2. Take the runner's intercept. For runners 1 and 10 it is in the draw, pinned down by their
-#    races. For Miles it must be drawn afresh from $N(\beta_0, \sigma_0^2)$.
-# 3. Add the luck of the day, from $N(0, \sigma_y^2)$.
-#
-# Miles pays for the whole variance between runners, the largest part by far. More data on other
-# people would not remove it; one race of his own would remove most of it. In the explorer, switch
-# between Miles and a known runner, then move the age away from the middle of the data.
+# Miles is centred on the global line, and his interval is more than twice as wide as theirs. He
+# pays for the whole variance between runners, the largest part by far.
+
+# %% [markdown]
+# **Try this.** Make Miles exactly average, with `intercept = draws["Intercept"]`, and see how much
+# narrower his interval gets. Then, in the explorer, switch between Miles and a known runner, and
+# move the age away from the middle of the data.
 
 # %%
 explorers.prediction(intercepts, new="Miles")
 
 # %% [markdown]
-# **Figure 5.5.** Explorer: a prediction, and where its variance comes from. If JupyterLab shows no
-# controls, run the cell.
+# <a id="figure-5.6"></a>**Figure 5.6.** Explorer: a prediction, and where its variance comes from.
 # <!-- alt: A predictive density with its 80% interval, beside bars for the three sources of its
 # variance. For Miles, the variance between runners is the largest. -->
 
@@ -404,13 +484,70 @@ say(
 #   groups.
 # - Errors on the fitted data reward overfitting. Hold data out, in the unit that you want to
 #   predict: a race or a runner.
-# - Judge a difference in ELPD by its own standard error. Here both hierarchical models beat the two
-#   extremes and tie with each other, so we chose the simpler.
+# - Judge a difference in ELPD by its own standard error, and compare models under like priors. The
+#   data do not clearly separate our two hierarchical models, so we chose the simpler.
 # - A prediction for a new runner includes the variance between runners, and is much wider.
 #
 # The lecture ends by pointing to another data set, and
 # [the next notebook](06_spotify.ipynb) takes it up: what makes a song danceable? After that, try
 # [the exercises](08_exercises.ipynb), or [your own data](07_your_own_data.ipynb).
+#
+# ## Checks
+#
+# These hold the notebook's other results to independent values, and its claims to bounds.
+
+# %% tags=["checks"] jupyter={"source_hidden": true, "outputs_hidden": true}
+check(
+    "errors",
+    erratic=simulated["Complete pooling"].median() / observed,
+    on_target=(simulated["Varying intercepts"] > observed).mean(),
+    pooled=seen.loc["Complete pooling", "mae"],
+    intercepts=seen.loc["Varying intercepts", "mae"],
+    slopes=seen.loc["Varying slopes", "mae"],
+    unpooled_lead=seen["mae"].drop("No pooling").min() - seen["mae"]["No pooling"],
+    stranger=(unseen["mae"] / seen["mae"])["Varying intercepts"],
+    alike=unseen["mae"].max() / unseen["mae"].min(),
+    coverage=unseen["within_95"].min(),
+)
+race, runner = new_race["elpd"], new_runner["elpd"]
+check(
+    "elpd",
+    pooled_race=race["Complete pooling"],
+    intercepts_race=race["Varying intercepts"],
+    slopes_race=race["Varying slopes"],
+    intercepts_runner=runner["Varying intercepts"],
+    slopes_runner=runner["Varying slopes"],
+    unpooled_gap=race["Varying intercepts"] - race["No pooling"],
+    pooled_gap=runner["Varying intercepts"] - runner["Complete pooling"],
+)
+separately = same_prior.xs("No pooling", level=1)
+gaps = -separately["elpd_diff"] / separately["dse"]
+check(
+    "same_prior",
+    unpooled_weak=separately.loc["weak prior", "elpd"],
+    unpooled_ours=separately.loc["our prior", "elpd"],
+    intercepts_weak=same_prior.loc[("weak prior", "Varying intercepts"), "elpd"],
+    gap_weak=gaps["weak prior"],
+    gap_ours=gaps["our prior"],
+)
+check(
+    "choice",
+    largest_gap=(final["elpd_diff"].abs() / final["dse"]).max(),
+    hardest_runner=int(by_runner["ELPD"].idxmin()),
+    within_50=seen.loc["Varying intercepts", "within_50"],
+)
+width = forecast["width"]
+check(
+    "predictions",
+    miles_wider=width["Miles"] / width.drop("Miles").max(),
+    runner_1=forecast.loc[1, "median"],
+    runner_10=forecast.loc[10, "median"],
+    miles=forecast.loc["Miles", "median"],
+    miles_lower=forecast.loc["Miles", "lower"],
+    miles_upper=forecast.loc["Miles", "upper"],
+    by_hand_lower=by_hand[1],
+    by_hand_upper=by_hand[2],
+)
 
 # %%
 versions(SEED)

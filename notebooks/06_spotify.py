@@ -11,6 +11,8 @@
 # - interpret a strong correlation between intercepts and slopes;
 # - compare models for a new song and for a new artist;
 # - find repeated rows, and measure what they do to a leave-one-out score.
+#
+# The text describes the run with the priors below. If you change one, go by the outputs.
 
 # %%
 import bambi as bmb
@@ -35,7 +37,7 @@ songs = ch.load("spotify")
 plots.data(songs, x="valence", y="danceability")
 
 # %% [markdown]
-# **Figure 6.1.** Danceability against valence, for all artists together.
+# <a id="figure-6.1"></a>**Figure 6.1.** Danceability against valence, for all artists together.
 # <!-- alt: A wide cloud of points that drifts upward. The least danceable songs are mostly those
 # with low valence. -->
 
@@ -47,9 +49,18 @@ songs.groupby("genre").agg(
 ).round(1)
 
 # %% [markdown]
-# Danceability rises with valence, and rock lags behind the other genres. But these rows are not
-# independent. Songs by one artist share a voice, a band and a producer, and a few artists supply
-# much of the sample.
+# **Question.** Danceability rises with valence, and rock lags behind the other genres. Why not run
+# an ordinary regression?
+#
+# <details><summary>Answer</summary>
+#
+# The rows are not independent. Songs by one artist share a voice, a band and a producer, so many
+# songs by few artists say less than their number suggests.
+#
+# </details>
+
+# %% [markdown]
+# The songs are grouped by artist, and the groups differ greatly in size.
 
 # %%
 sizes = songs["artist"].value_counts()
@@ -71,9 +82,10 @@ commonest[["artist", "title", "genre", "valence", "danceability"]]
 # times, under several genres, with the very same scores. We keep every row for now, as the book
 # does, and come back to see what that costs.
 
-# %%
-tracks = full["track_id"].nunique()
-check("spotify_data", rows=len(songs), artists=len(sizes), tracks=tracks)
+# %% [markdown]
+# **Try this.** Look at the artists one by one, with
+# `plots.data_panels(songs, x="valence", y="danceability", group="artist")`. For how many could you
+# draw a line of their own?
 
 # %% [markdown]
 # ## Varying intercepts
@@ -90,8 +102,10 @@ check("spotify_data", rows=len(songs), artists=len(sizes), tracks=tracks)
 # $$
 #
 # We expect an average song to score about 50, the middle of the scale, and know little else. So we
-# write out rstanarm's weak priors. Each lets one standard deviation of a predictor move the
-# response by some 2.5 of its own, in either direction.
+# write out rstanarm's weak priors. A slope's prior has mean 0 and standard deviation
+# $2.5 \, s_y / s_x$, where $s_y$ and $s_x$ are the standard deviations of the response and the
+# predictor. So when the predictor rises by $s_x$, we expect the response to change by 0, give or
+# take $2.5 \, s_y$. That is very wide, whatever the units.
 
 # %%
 sd_y = songs["danceability"].std()
@@ -125,19 +139,44 @@ say(
 # the ends of the field are far apart.
 # <!-- given: 80 -->
 
+# %% [markdown]
+# **Question.** Which artists' levels will be the most certain, and which will shrink the most?
+#
+# <details><summary>Answer</summary>
+#
+# Those with many songs are the most certain. Those with few have the smallest weight on their own
+# data, as in [Figure 4.4](04_posterior_simulation.ipynb#figure-4.4), and shrink the most.
+#
+# </details>
+
 # %%
 plots.group_intervals(intercepts, at={"valence": 50, "genre": "pop"})
 
 # %% [markdown]
-# **Figure 6.2.** Each artist's expected danceability for the same song: pop, with valence 50.
+# <a id="figure-6.2"></a>**Figure 6.2.** Each artist's expected danceability for the same song: pop,
+# with valence 50.
 # <!-- alt: One interval for each artist, sorted. Neighbours overlap heavily, but the top and the
 # bottom are far apart. Artists with many songs, such as Frank Ocean, have the shortest. -->
+
+# %% [markdown]
+# **Try this.** Ask for a gloomy rock song, with `at={"valence": 0, "genre": "rock"}`. Why does the
+# order of the artists hardly change?
 
 # %% [markdown]
 # ## Does the genre matter?
 #
 # Each genre's coefficient is its difference from edm, for the same artist and valence. We draw them
 # beside the one for rock from complete pooling, which ignores the artists.
+
+# %% [markdown]
+# **Question.** Suppose that the rock songs come from artists who are hard to dance to in any genre.
+# Which model will find the larger effect of rock?
+#
+# <details><summary>Answer</summary>
+#
+# Complete pooling. It has no other way to explain those artists' low scores.
+#
+# </details>
 
 # %%
 pooled = ch.fit(bmb.Model(formula, songs, priors=priors), draws=2000, seed=SEED)
@@ -154,7 +193,8 @@ plots.densities(
 )
 
 # %% [markdown]
-# **Figure 6.3.** Genre effects with varying intercepts, and rock's under complete pooling.
+# <a id="figure-6.3"></a>**Figure 6.3.** Genre effects with varying intercepts, and rock's under
+# complete pooling.
 # <!-- alt: The intervals of latin, pop, r and b, and rap all cover zero. Rock's lies just below
 # zero. Under complete pooling it lies about twice as far below. -->
 
@@ -164,19 +204,9 @@ plots.densities(
 # apart. The hierarchical model knows that artists differ anyway, and that a handful of them can be
 # low by chance.
 
-# %%
-median, diagnostics = intercepts_summary["median"], intercepts.diagnostics()
-check(
-    "spotify_intercepts",
-    beta_1=median["beta_1"],
-    rock=median["beta_6"],
-    rock_upper=intercepts_summary.loc["beta_6", "upper"],
-    pooled_rock_ratio=pooled_rock.median() / median["beta_6"],
-    sigma_y=median["sigma_y"],
-    sigma_0=median["sigma_0"],
-    divergences=diagnostics["divergences"],
-    r_hat=diagnostics["max_r_hat"],
-)
+# %% [markdown]
+# **Try this.** Compare two genres directly: `(effects["rap"] > effects["rock"]).mean()` is the
+# probability that rap is the more danceable, for the same artist and valence.
 
 # %% [markdown]
 # ## Varying slopes
@@ -185,6 +215,16 @@ check(
 # [notebook 3](03_varying_slopes.ipynb), we replace $\beta_1$ by $\beta_{1j}$ and draw each pair
 # $(\beta_{0j}, \beta_{1j})$ from a Normal with covariance $\Sigma$. The genre effects stay common
 # to all: most artists appear in only one or two genres.
+
+# %% [markdown]
+# **Question.** Suppose that nearly every artist's cheerful songs are danceable, while their gloomy
+# ones differ. What is the sign of $\rho$?
+#
+# <details><summary>Answer</summary>
+#
+# Negative. A line that starts low must climb steeply to join the others.
+#
+# </details>
 
 # %%
 model = bmb.Model(f"{formula} + (valence | artist)", songs, priors=priors)
@@ -196,8 +236,8 @@ slopes_summary.loc[["beta_1", "sigma_y", "sigma_0", "sigma_1", "rho"]].round(2)
 plots.group_lines({"Varying intercepts": intercepts, "Varying slopes": slopes})
 
 # %% [markdown]
-# **Figure 6.4.** Every artist's posterior median line, and in bold the global line for the
-# commonest genre.
+# <a id="figure-6.4"></a>**Figure 6.4.** Every artist's posterior median line, and in bold the
+# global line for the commonest genre.
 # <!-- alt: On the left the lines are parallel. On the right they are far apart at low valence and
 # draw together at high valence. -->
 
@@ -216,30 +256,33 @@ plots.group_lines({"Varying intercepts": intercepts, "Varying slopes": slopes})
 # <!-- given: 2 -->
 
 # %%
-sigma = slopes.covariance().values
-spread = {x: np.median(np.sqrt([1, x] @ sigma @ [1, x])) for x in (0, 50, 90)}
+Sigma = slopes.covariance().to_numpy()
+spread = {x: np.median(np.sqrt([1, x] @ Sigma @ [1, x])) for x in (0, 50, 90)}
 say(
     f"The standard deviation between artists is {spread[0]:.1f} points at valence 0, "
     f"{spread[50]:.1f} at valence 50 and {spread[90]:.1f} at valence 90."
 )
 
-# %%
-median, diagnostics = slopes_summary["median"], slopes.diagnostics()
-check(
-    "spotify_slopes",
-    beta_1=median["beta_1"],
-    sigma_0=median["sigma_0"],
-    sigma_1=median["sigma_1"],
-    rho=median["rho"],
-    divergences=diagnostics["divergences"],
-    r_hat=diagnostics["max_r_hat"],
-)
+# %% [markdown]
+# **Try this.** See the correlation as a tilted ellipse, with `plots.shrinkage(slopes)`. Some
+# artists' own slopes are wild. How many songs do you think they have?
 
 # %% [markdown]
 # ## Which model predicts better?
 #
 # As in [notebook 5](05_model_comparison.ipynb), there are two questions: how well we predict a new
 # song by an artist whom we know, and how well we predict a new artist's songs.
+
+# %% [markdown]
+# **Question.** The posterior of $\rho$ is far from 0. Must varying slopes then predict clearly
+# better?
+#
+# <details><summary>Answer</summary>
+#
+# No. Most of a song's uncertainty is its own noise, and a pattern among the lines can be real and
+# still add little to a forecast.
+#
+# </details>
 
 # %%
 fits = {
@@ -256,26 +299,21 @@ pd.concat(comparisons)[["elpd", "elpd_diff", "dse"]].round(1)
 plots.elpd(comparisons)
 
 # %% [markdown]
-# **Figure 6.5.** Each model's ELPD relative to the best.
+# <a id="figure-6.5"></a>**Figure 6.5.** Each model's ELPD relative to the best.
 # <!-- alt: Varying slopes is best in both panels, with varying intercepts less than two standard
 # errors behind. Complete pooling is far behind for a new song, and has a long error bar for a new
 # artist. -->
 
 # %% [markdown]
 # For a new song, knowing the artist clearly helps. Varying slopes lead varying intercepts on both
-# questions, but by less than two standard errors. That is a hint and no more. We will predict with
-# the simpler model, and keep the other in view.
+# questions, but by under two standard errors of the difference, so the data do not clearly separate
+# the models. For a new artist, that holds even for complete pooling. We will predict with varying
+# intercepts, the simpler hierarchical model, and keep the other in view.
 
-# %%
-gap = new_song.loc["Varying intercepts"]
-check(
-    "spotify_elpd",
-    intercepts_song=new_song.loc["Varying intercepts", "elpd"],
-    slopes_song=new_song.loc["Varying slopes", "elpd"],
-    gap_in_errors=-gap["elpd_diff"] / gap["dse"],
-    intercepts_artist=new_artist.loc["Varying intercepts", "elpd"],
-    slopes_artist=new_artist.loc["Varying slopes", "elpd"],
-)
+# %% [markdown]
+# **Try this.** Why is complete pooling's error bar so long for a new artist? Subtract
+# `pooled.loo(by="group", group="artist").elpd_i` from `slopes.loo(by="group").elpd_i`, and sort the
+# result with `.to_series().sort_values()`.
 
 # %% [markdown]
 # ## What the repeats do
@@ -283,6 +321,17 @@ check(
 # Leaving out a row is a fair test only if the model has not seen it. When a track repeats, its twin
 # stays in the data and gives the answer away. To measure that, we keep each track's first row and
 # fit again.
+
+# %% [markdown]
+# **Question.** Which score can the twins flatter: that for a new song, that for a new artist, or
+# both?
+#
+# <details><summary>Answer</summary>
+#
+# Only that for a new song. Twins share their artist, so they leave together when the artist is left
+# out.
+#
+# </details>
 
 # %%
 first = ~full.duplicated("track_id")
@@ -298,27 +347,45 @@ distinct = ch.fit(model, ch.Decov(), draws=2000, seed=SEED)
 advantage = intercepts.loo().elpd_i.values[first] - distinct.loo().elpd_i.values
 has_twin = full.duplicated("track_id", keep=False)[first].to_numpy()
 twins, singles = advantage[has_twin].mean(), advantage[~has_twin].mean()
-check("spotify_repeats", twins=twins, singles=singles)
 
 # %%
-all_rows, once = (fit.idata.posterior["valence"] for fit in (intercepts, distinct))
 say(
-    f"With its twins in the data, a track's predictive density is about {np.expm1(twins):.0%} "
-    "higher. The other tracks gain next to nothing. Without the repeats, the slope of valence "
-    f"is {float(once.mean()):.2f}, against {float(all_rows.mean()):.2f}, and its posterior "
-    f"standard deviation is {float(once.std()):.3f}, against {float(all_rows.std()):.3f}."
+    f"With the repeats in the data, the predictive density changes by {np.expm1(twins):+.0%} "
+    f"for a track that has twins, and by {np.expm1(singles):+.0%} for one that has none."
 )
 
+# %%
+valence = {
+    "all rows": intercepts.idata.posterior["valence"].to_series(),
+    "each track once": distinct.idata.posterior["valence"].to_series(),
+}
+pd.DataFrame(valence).agg(["mean", "std"]).T.add_prefix("slope, ").round(3)
+
 # %% [markdown]
-# So the repeats flatter the score for a new song, and they claim more precision than the distinct
-# tracks can give. Here both effects are modest, and the finding about valence stands. The score for
-# a new artist has no such leak, because twins share their artist and leave together. In a study of
-# your own, settle what a row should be before you fit.
-#
+# So the repeats flatter the score for a new song, and they claim more precision for the slope of
+# valence than the distinct tracks can give. Here both effects are modest, and the finding about
+# valence stands. In a study of your own, settle what a row should be before you fit.
+
+# %% [markdown]
+# **Try this.** A track's first row decided its genre. Keep its last instead, with
+# `full.duplicated("track_id", keep="last")`, and compare rock's coefficient in `distinct.summary()`
+# before and after.
+
+# %% [markdown]
 # ## Three new songs
 #
 # Camilo releases a latin song with valence 80, and Missy Elliott a rap song with valence 90. A band
 # that we have never heard releases a rock song with valence 60. How danceable will each be?
+
+# %% [markdown]
+# **Question.** Miles's interval was more than twice as wide as a known runner's. Will the new
+# band's be?
+#
+# <details><summary>Answer</summary>
+#
+# No. Here most of the variance is from song to song, and knowing the artist cannot remove that.
+#
+# </details>
 
 # %%
 new = pd.DataFrame(
@@ -332,32 +399,31 @@ both = {"Varying intercepts": intercepts, "Varying slopes": slopes}
 plots.predictions(both, new, labels=new["artist"])
 
 # %% [markdown]
-# **Figure 6.6.** Posterior predictive distributions for the three songs, under both models.
+# <a id="figure-6.6"></a>**Figure 6.6.** Posterior predictive distributions for the three songs,
+# under both models.
 # <!-- alt: Missy Elliott's song is highest, then Camilo's, then the new band's, whose distribution
 # is the widest. The two models nearly agree. Missy Elliott's upper tail runs past 100. -->
 
 # %%
 predicted = intercepts.predict(new)
-mean, sd = predicted.mean(["chain", "draw"]), predicted.std(["chain", "draw"])
-impossible = float((predicted.isel(row=1) > 100).mean())
-check(
-    "spotify_predictions",
-    camilo=mean[0],
-    missy_elliott=mean[1],
-    new_band=mean[2],
-    camilo_sd=sd[0],
-    new_band_sd=sd[2],
-    above_100=impossible,
+forecast = pd.DataFrame(
+    {
+        "mean": predicted.mean(["chain", "draw"]),
+        "sd": predicted.std(["chain", "draw"]),
+        "share above 100": (predicted > 100).mean(["chain", "draw"]),
+    },
+    index=new["artist"],
 )
+forecast.round(2)
 
-# %%
-say(
-    "The new band's distribution is the widest, but not by much: most of the uncertainty is "
-    "from song to song, and knowing the artist cannot remove that. Notice also that "
-    f"{impossible:.0%} of the draws for Missy Elliott's song lie above 100, where no song can. "
-    "A Normal model knows no bounds. Near the ends of the scale, Bambi's Beta family on the "
-    "rescaled score would be a better choice."
-)
+# %% [markdown]
+# The new band's distribution is the widest, but not by much. Notice also that a good share of the
+# draws for Missy Elliott's song lie above 100, where no song can. A Normal model knows no bounds.
+# Near the ends of the scale, Bambi's Beta family on the rescaled score would be a better choice.
+
+# %% [markdown]
+# **Try this.** Set all three valences to 0. Where the lines fan out, do the two models still agree
+# about the new band?
 
 # %% [markdown]
 # ## Recap
@@ -366,10 +432,63 @@ say(
 #   artists doubled the one for rock.
 # - With a negative $\rho$, the lines draw together as valence rises from 0. With varying slopes,
 #   $\sigma_0$ is the spread at that one point.
-# - Artists matter for predicting a song. The evidence that their slopes differ is weak.
+# - Artists matter for predicting a song. Between varying intercepts and varying slopes, the data do
+#   not clearly separate the models.
 # - Repeated rows leak into leave-one-row-out scores, but not into leave-one-group-out scores.
 #
-# Next, [fit data of your own](07_your_own_data.ipynb).
+# Next, [fit data of your own](07_your_own_data.ipynb). Notebook 11 returns to these songs, and puts
+# their albums between them and their artists.
+#
+# ## Checks
+#
+# These hold the notebook's other results to independent values, and its claims to bounds.
+
+# %% tags=["checks"] jupyter={"source_hidden": true, "outputs_hidden": true}
+tracks = full["track_id"].nunique()
+check("spotify_data", rows=len(songs), artists=len(sizes), tracks=tracks)
+median, diagnostics = intercepts_summary["median"], intercepts.diagnostics()
+check(
+    "spotify_intercepts",
+    beta_1=median["beta_1"],
+    rock=median["beta_6"],
+    rock_upper=intercepts_summary.loc["beta_6", "upper"],
+    pooled_rock_ratio=pooled_rock.median() / median["beta_6"],
+    sigma_y=median["sigma_y"],
+    sigma_0=median["sigma_0"],
+    divergences=diagnostics["divergences"],
+    r_hat=diagnostics["max_r_hat"],
+)
+median, diagnostics = slopes_summary["median"], slopes.diagnostics()
+check(
+    "spotify_slopes",
+    beta_1=median["beta_1"],
+    sigma_0=median["sigma_0"],
+    sigma_1=median["sigma_1"],
+    rho=median["rho"],
+    divergences=diagnostics["divergences"],
+    r_hat=diagnostics["max_r_hat"],
+)
+song_gaps, artist_gaps = (-c["elpd_diff"] / c["dse"] for c in (new_song, new_artist))
+check(
+    "spotify_elpd",
+    intercepts_song=new_song.loc["Varying intercepts", "elpd"],
+    slopes_song=new_song.loc["Varying slopes", "elpd"],
+    gap_in_errors=song_gaps["Varying intercepts"],
+    intercepts_artist=new_artist.loc["Varying intercepts", "elpd"],
+    slopes_artist=new_artist.loc["Varying slopes", "elpd"],
+    largest_artist_gap=artist_gaps.max(),
+)
+check("spotify_repeats", twins=twins, singles=singles)
+mean, sd, above = forecast.to_numpy().T
+check(
+    "spotify_predictions",
+    camilo=mean[0],
+    missy_elliott=mean[1],
+    new_band=mean[2],
+    camilo_sd=sd[0],
+    new_band_sd=sd[2],
+    above_100=above[1],
+)
 
 # %%
 versions(SEED)
