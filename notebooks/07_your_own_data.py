@@ -67,6 +67,7 @@ PRIORS = {}
 
 # %%
 import csv
+import logging
 import re
 import warnings
 from pathlib import Path
@@ -87,6 +88,7 @@ SEED = 84735
 pd.set_option("display.html.use_mathjax", False)  # a $ in your labels is no math
 pd.set_option("display.max_colwidth", None)
 pd.set_option("display.max_rows", None)
+logging.getLogger("arviz_stats.psense").setLevel("ERROR")  # its notice only repeats its table
 
 # %% [markdown]
 # ## Look at the data
@@ -205,7 +207,7 @@ say(sampling)
 # [notebook 4](04_posterior_simulation.ipynb) explains why, and how to look at the chains.
 #
 # We give each estimate as a median with its 80% interval. No fixed number of decimals suits every
-# unit, so we keep two digits of the interval's width.
+# unit, so we keep two digits of the distance from the median to the interval's nearer end.
 # <!-- given: 1.01 400 80 -->
 
 # %%
@@ -214,7 +216,8 @@ HEADING = "Median (80% interval)"
 
 
 def as_text(lower, median, upper):
-    decimals = max(0, 1 - int(np.floor(np.log10(upper - lower or 1))))
+    distance = min(median - lower, upper - median) or 1
+    decimals = max(0, 1 - int(np.floor(np.log10(distance))))
     text = f"{median:z.{decimals}f} ({lower:z.{decimals}f} to {upper:z.{decimals}f})"
     return text.replace("-", "\N{MINUS SIGN}")  # a spreadsheet takes a hyphen for a formula
 
@@ -278,8 +281,8 @@ plots.shrinkage(fit, group=study.group)
 
 # %% [markdown]
 # <a id="figure-7.4"></a>**Figure 7.4.** From each group's own least-squares estimate to its
-# posterior mean. The shading shows the population. A predictor that is constant within groups gives
-# it several centres. Groups that lie in larger ones are drawn as departures from those.
+# posterior mean. The shading shows the population. Group-level predictors and larger groups move
+# its centre; where there are many centres, each group is drawn as a departure from its own.
 # <!-- alt: Arrows lead from the no-pooling estimates of the groups to their partly pooled ones,
 # over shaded regions around the centre of the population. -->
 
@@ -362,13 +365,18 @@ worst.assign(**{"Fitted value": fitted, "Log density": scores.round(1)})
 # likelihood. We ask about the global parameters, which go by Bambi's names here.
 
 # %%
-tree = fit.to_arviz()
-of_groups = [f"{name}__factor_dim" for name in factors]
-global_names = list(tree.posterior.to_dataset().drop_dims(of_groups))
-with warnings.catch_warnings():
-    warnings.filterwarnings("ignore", "DataTree.ds is deprecated")  # a notice meant for ArviZ
-    sensitivity = az.psense_summary(tree, var_names=global_names)
-sensitivity
+sensitive = "not checked"
+if len(study.rows) > 10_000:
+    say("For so many rows this check needs too much memory. Fit with another prior, and compare.")
+else:
+    tree = fit.to_arviz()
+    of_groups = [f"{name}__factor_dim" for name in factors]
+    global_names = list(tree.posterior.to_dataset().drop_dims(of_groups))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "DataTree.ds is deprecated")  # a notice meant for ArviZ
+        sensitivity = az.psense_summary(tree, var_names=global_names)
+    sensitive = ", ".join(sensitivity.query("prior >= 0.05").index) or "none"
+    display(sensitivity)
 
 # %% [markdown]
 # From 0.05 up in the `prior` column, the priors matter for that parameter. If the `likelihood`
@@ -412,7 +420,8 @@ plots.elpd(comparisons)
 # %% [markdown]
 # If a model's thin bar reaches zero, its gap is under two standard errors of the difference, and
 # the data do not clearly separate the models. Then prefer the simpler one, unless your question or
-# your design needs the other. With few groups the standard errors are themselves rough.
+# your design needs the other. With few groups the standard errors are themselves rough, and one
+# row that fits very badly can decide the whole comparison.
 
 # %% [markdown]
 # **Try this.** For errors on the response's own scale, call
@@ -476,9 +485,9 @@ else:
 #
 # ### A contrast
 #
-# We take a typical row twice, with the lowest and the highest value of `TREATMENT`, or else of the
-# predictor on the figures' axis. Then we subtract, draw by draw. For another question, put other
-# values in `first` and `last`.
+# We copy a typical row for each level of `TREATMENT`, or else of the predictor on the axis.
+# Of a number we take the lowest and the highest value. Then we subtract the first row from each of
+# the others, draw by draw. For another question, put other values in `values`.
 
 # %% [markdown]
 # **Question.** Two treatments' intervals overlap. Can one still be clearly higher than the other?
@@ -492,31 +501,38 @@ else:
 
 # %%
 compared = TREATMENT or study.x
+values = []
 if compared:
-    first, *_, last = sorted(study.rows[compared].unique())
+    values = sorted(study.rows[compared].unique())
+    if compared in study.quantities:
+        values = [values[0], values[-1]]
     typical = study.typical_rows()[study.predictors]
-    pair = pd.concat([typical, typical], ignore_index=True)
-    pair[compared] = [first, last]
-    means = fit.expected(pair, population=True)
-    contrast = means.sel(row=1) - means.sel(row=0)
-    display(pair)
+    made_up = pd.concat([typical] * len(values), ignore_index=True).assign(**{compared: values})
+    means = fit.expected(made_up, population=True)
+    shown = made_up.map(lambda value: f"{value:g}" if isinstance(value, float) else value)
+    display(shown)
+else:
+    say("Your model has no predictor, so there is nothing to contrast.")
 
 # %%
-answer = "The model has no predictor, so there is nothing to contrast."
-if compared:
-    others = "".join(f", at {name} = {typical[name][0]}" for name in typical if name != compared)
+answers = []
+for row in range(1, len(values)):
+    contrast = means.sel(row=row) - means.sel(row=0)
     chance = f"{float((contrast > 0).mean()):.2f}"
     chance = {"0.00": "below 0.01", "1.00": "above 0.99"}.get(chance, chance)  # never certain
+    held = "".join(f", at {name} = {shown[name][0]}" for name in shown if name != compared)
     answer = (
-        f"From {compared} = {first} to {last}{others}, the expected {study.response} changes by "
-        f"{estimate(contrast)}. The probability that the change is positive is {chance}."
+        f"From {compared} = {shown[compared][0]} to {shown[compared][row]}{held}, the expected "
+        f"{study.response} changes by {estimate(contrast)}. "
+        f"The probability that the change is positive is {chance}."
     )
     if logged:
         answer += f" The median of {logged[1]} is multiplied by {estimate(np.exp(contrast))}."
-say(plain(answer))
+    answers.append(answer)
+    say(plain(answer))
 
 # %% [markdown]
-# Make sure that both rows could exist. And a contrast is the effect of a cause only if the design
+# Make sure that these rows could exist. And a contrast is the effect of a cause only if the design
 # makes it so, as random assignment does.
 #
 # ### One line for each treatment
@@ -528,8 +544,7 @@ say(plain(answer))
 grid = study.line_rows()
 lines = {"Global line": grid}
 if TREATMENT not in [None, study.x]:
-    levels = sorted(study.rows[TREATMENT].unique())
-    lines = {f"{TREATMENT} = {level}": grid.assign(**{TREATMENT: level}) for level in levels}
+    lines = {f"{TREATMENT} = {value}": grid.assign(**{TREATMENT: value}) for value in values}
 
 # %%
 ax = plots.axes()
@@ -580,20 +595,20 @@ pd.Series(explained).to_frame(HEADING)
 # %% [markdown]
 # ## The report
 #
-# Here are the facts that a reader needs, in a paragraph and a table. Add what only you can say:
+# Here are the facts that a reader needs, in words and in a table. Add what only you can say:
 # why rows were dropped, what the model checks showed, and why you chose this model.
 
 # %%
-groups = " and ".join(
-    f"{len(factor.groups):,} groups of {name}" for name, factor in factors.items()
-)
-sensitive = ", ".join(sensitivity.index[sensitivity["prior"] >= 0.05]) or "none"
-report = (
+groups = ", ".join(f"{len(factor.groups):,} of {name}" for name, factor in factors.items())
+report = [
     f"We fitted the Normal hierarchical model {FORMULA} to {len(study.rows):,} of {len(table):,} "
-    f"rows, in {groups}. {sampling} Estimates are posterior medians with 80% equal-tailed "
-    f"intervals. {answer} Parameters sensitive to power-scaling the priors: {sensitive}."
-)
-say(plain(report))
+    f"rows. Groups: {groups}. {sampling} Parameters sensitive to the priors: {sensitive}.",
+    " ".join(["Estimates are posterior medians with 80% equal-tailed intervals.", *answers]),
+]
+for paragraph in report:
+    say(plain(paragraph))
+
+# %%
 results = pd.Series(estimates | shares | explained).to_frame(HEADING)
 results
 
@@ -601,7 +616,7 @@ results
 # ### Save it
 #
 # When you are satisfied, name a new folder, such as `"../reports/sleep"`, and run the next cell. It
-# saves the paragraph with the priors, the table, [Figure 7.9](#figure-7.9) and the fit. It leaves
+# saves the words with the priors, the table, [Figure 7.9](#figure-7.9) and the fit. It leaves
 # a folder that exists as it is, so a later run cannot overwrite what you have edited there.
 
 # %% [markdown]
@@ -624,7 +639,8 @@ elif Path(FOLDER).expanduser().exists():
 else:
     folder = Path(FOLDER).expanduser()
     folder.mkdir(parents=True)
-    (folder / "report.txt").write_text(f"{report}\n\n{fit.priors.to_string()}\n", encoding="utf-8")
+    text = "\n\n".join([*report, fit.priors.to_string()])
+    (folder / "report.txt").write_text(text, encoding="utf-8")
     results.to_csv(folder / "table.csv", quoting=csv.QUOTE_ALL, encoding="utf-8-sig")  # for Excel
     ax.figure.savefig(folder / "lines.pdf")
     fit.save(folder / "fit.nc")

@@ -76,3 +76,16 @@ def trial_table():
     table = table.assign(y=mean + rng.normal(0, 0.3, len(day)))
     extra_visit = table[(patient == 0) & (day == 7)].assign(day=8, y=lambda rows: rows.y - 0.5)
     return pd.concat([table, extra_visit], ignore_index=True)  # so the largest group has no drug
+
+
+def school_table():
+    """Each of 4 districts has 3 schools of 3 pupils, numbered from 0. Most answer all 5 items."""
+    rng = np.random.default_rng(0)
+    school, pupil, item = np.indices((12, 3, 5)).reshape(3, -1)
+    groups = [school // 3, school, 3 * school + pupil, item]
+    x = rng.uniform(1, 9, len(item))
+    level = sum(2 * rng.normal(size=36)[group] for group in groups)
+    y = level + rng.normal(1, 0.5, 12)[school] * x + rng.normal(size=len(x))
+    ids = {"district": school // 3, "school": school, "pupil": pupil}
+    table = pd.DataFrame(ids | {"item": np.array([*"abcde"])[item], "x": x, "y": y})
+    return table[rng.random(len(x)) < 0.9].reset_index(drop=True)

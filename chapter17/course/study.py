@@ -93,8 +93,8 @@ class Study(View):
         Returns
         -------
         pandas.DataFrame
-            A factor gets no row if only predictors name a group, as in
-            ``y ~ a + b + (1 | a:b)``: a new level of a predictor has no coefficient.
+            A factor gets no row if only predictors and other factors name its groups, as ``a:b`` in
+            ``y ~ b + (1 | a/b)``: a new level of a predictor has no coefficient.
 
         Examples
         --------
@@ -109,10 +109,11 @@ class Study(View):
         known = self._typical_of([largest[cell == cell.mode().iloc[0]]])
 
         factors, rows = [self.factor, *self.other_factors], [known]
-        for name in filter(None, map(self._own_id, factors)):
-            # A new school has only new pupils, even where their ids do not mention the school.
-            inside = [f for f in factors if name not in f.keys and f.constant(self.rows[name])]
-            renamed = [name, *filter(None, map(self._own_id, inside))]
+        for factor in factors:
+            # A new school has only new pupils, but its district and the test items stay known.
+            outside = [f for f in factors if not f.constant(factor.membership.group)]
+            kept = {*self.predictors, *(name for f in outside for name in f.keys)}
+            renamed = [name for name in self.id_columns if name not in kept]
             rows.append(known.assign(**dict.fromkeys(renamed, "(a new one)")))
         return pd.concat(rows, ignore_index=True).drop_duplicates(ignore_index=True)
 
@@ -126,14 +127,6 @@ class Study(View):
         gone = {term.name for term in self.design.varying_terms} - remaining
         kept = {name: prior for name, prior in priors.items() if name not in gone}
         return building.model(formula, data, kept)
-
-    def _own_id(self, factor: Factor) -> str:
-        """The column that can name a new group of this factor, at best in a known larger one."""
-        factors = [self.factor, *self.other_factors]
-        larger = {name for f in factors if len(f.groups) < len(factor.groups) for name in f.keys}
-        free = [name for name in factor.keys if name not in self.predictors]
-        own = [name for name in free if name not in larger] or free
-        return max(own, key=lambda name: self.rows[name].nunique(), default="")
 
 
 def _as_typed(factor: Factor) -> str:

@@ -163,8 +163,7 @@ class View:
         """The categories of ``x``; none if it is a quantity."""
         if self.x is None:
             return ["All rows"]
-        values = self.rows[self.x]
-        return [] if _is_quantity(values) else list(_as_text(values).categories)
+        return [] if self.x in self.quantities else list(_as_text(self.rows[self.x]).categories)
 
     def positions(self, rows: pd.DataFrame | None = None) -> np.ndarray:
         """Where these rows, or the data, lie along ``x``. Categories are numbered from 0."""
@@ -226,9 +225,9 @@ class View:
         return any(len(label) > 4 and any(map(str.isalpha, label)) for label in self.groups)
 
     def _spaced_values(self) -> pd.Series:
-        """Values of ``x`` across the data. Between those that occur, C(x) has no meaning."""
+        """Each category of ``x``, or enough values across the data to draw a curve."""
         places, first_row = np.unique(self.positions(), return_index=True)
-        if self.x not in self.quantities:
+        if self.levels:
             return self.rows[self.x].iloc[first_row]
         # Evenly along the axis, and closer together where the data are.
         spaced = np.linspace(places[0], places[-1], LINE_POINTS)
@@ -245,7 +244,9 @@ def table_view(table: pd.DataFrame, x: str | None, y: str, group: str | None) ->
     rows = table[columns].dropna()
     if rows.empty:
         raise ValueError(f"No row has a value in each of {columns}.")
-    return View(rows, y, x, group, _as_text(rows[group] if group else [""] * len(rows)))
+    row_groups = _as_text(rows[group] if group else [""] * len(rows))
+    quantities = [x] if x is not None and _is_quantity(rows[x]) else []
+    return View(rows, y, x, group, row_groups, quantities=quantities)
 
 
 def model_views(

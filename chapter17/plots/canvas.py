@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
+from matplotlib.ticker import MaxNLocator
 
 from chapter17.plots.style import DATA, FAINT
 
@@ -121,21 +122,26 @@ def room(ax: Axes) -> int:
     return round(ax.get_position().width * CHARACTERS)
 
 
-def thin_ticks(ax: Axes) -> None:
+def thin_ticks(ax: Axes, integer: bool) -> None:
     """Keep the horizontal ticks whose labels run into neither each other nor the next panel."""
     left, right = ax.get_xlim()
-    ticks = np.array([tick for tick in ax.get_xticks() if left <= tick <= right])
-    if len(ticks) < 2:
-        return
-    labels = ax.xaxis.get_major_formatter().format_ticks(list(ticks))
     character = 1.1 * (right - left) / room(ax)  # digits are wider than most letters
-    width = max(map(len, labels)) * character
-    step = math.ceil((width + character / 2) / (ticks[1] - ticks[0]))
-    ax.set_xticks(ticks[ticks + width / 2 <= right + character / 2][::step])
+    finer = MaxNLocator(8, steps=[1, 2, 5, 10], integer=integer).tick_values(left, right)
+    for offered in (ax.get_xticks(), finer):
+        ticks = np.array([tick for tick in offered if left <= tick <= right])
+        labels = ax.xaxis.get_major_formatter().format_ticks(list(ticks))
+        width = max(map(len, labels), default=0) * character
+        step = math.ceil((width + character / 2) / (offered[1] - offered[0]))
+        kept = ticks[ticks + width / 2 <= right + character / 2][::step]
+        if len(kept) > 1:  # one tick gives no scale
+            break
+    ax.set_xticks(kept)
 
 
 def title(ax: Axes, label: object, limit: int = 30, size: int = 10) -> None:
     """Name a panel. A fixed position spares Matplotlib a search for one."""
+    if str(label).isupper():  # capitals are wider
+        limit = int(0.85 * limit)
     ax.set_title(text(label, limit), fontsize=size, y=1, pad=4)
 
 

@@ -1,13 +1,14 @@
 """The plane of two varying coefficients: what a correlation means, and how groups shrink."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.special import ndtri
 
-from chapter17.modelling.view import View, evenly
+from chapter17.modelling.view import View
 from chapter17.plots import canvas
 from chapter17.plots.fits import NamedFit, averaging_note, flat, named_fits
 from chapter17.plots.geometry import circle, correlated, standardised
@@ -76,12 +77,12 @@ def shrinkage(
     """Draw an arrow for each group, from its own least-squares estimate to its posterior mean.
 
     Behind the arrows lie the ellipses that hold 50%, 80% and 95% of the population, by the
-    posterior mean of Sigma. Where group-level predictors move its centre, they are drawn at up to
-    four settings of those. Groups that lie in larger ones each have a centre of their own, so they
-    are drawn as departures from it. The intercept is taken at the mean of the other predictors,
-    where the data are, and at the commonest categories. Coefficients that do not vary, and the
-    effects of larger and crossed groups, stay at their posterior means. A group with too few rows
-    for an estimate of its own has no arrow.
+    posterior mean of Sigma. Where group-level predictors move its centre, they are drawn at each
+    setting of those. With over four settings, or if the groups lie in larger ones, each group is
+    drawn as a departure from its own centre. The intercept is taken at the mean of the other
+    predictors, where the data are, and at the commonest categories. Coefficients that do not vary,
+    and the effects of larger and crossed groups, stay at their posterior means. A group with too
+    few rows for an estimate of its own has no arrow.
 
     Parameters
     ----------
@@ -115,25 +116,25 @@ def shrinkage(
     marked = [] if mark is None else view.pick(mark, len(everyone))
     means = {q: view.rows[q].mean() for q in view.quantities if q not in view.group_level}
     values = view.shared_values(means)
+    unpooled, pooled, centres, covariance = _estimates(model, values, names)
+    populations, ending = _populations(view, centres, covariance), ""
+    if view.larger_factors or len(populations) > len(SPARE):
+        unpooled, pooled, populations = unpooled - centres, pooled - centres, {"": 0 * centres[0]}
+        basis = dict.fromkeys(view.larger_factors + view.group_level)
+        ending = f", less what is expected for its {', '.join(basis)}"
+        view = replace(view, group_level=[])  # the departures no longer depend on them
     if "Intercept" in names:
         labels[names.index("Intercept")] = response_label(view, values, list(means))
-    unpooled, pooled, centres, covariance = _estimates(model, values, names)
-    notes = averaging_note([model])
-    if view.larger_factors:
-        unpooled, pooled, centres = unpooled - centres, pooled - centres, np.zeros_like(centres)
-        larger = " and ".join(view.larger_factors)
-        labels = [f"{label}, less what is expected in its {larger}" for label in labels]
+    labels, notes = [label + ending for label in labels], averaging_note([model])
 
     figure, (ax,) = canvas.side_by_side(height=4.6)
-    key = _draw_populations(ax, _settings(view, centres, covariance), covariance, model.style.color)
+    key = _draw_populations(ax, populations, covariance, model.style.color)
     if len(names) == 1:
         rank = np.argsort(np.argsort(np.where(np.isnan(unpooled), pooled, unpooled)[:, 0])) + 1
         unpooled, pooled = np.column_stack([rank, unpooled]), np.column_stack([rank, pooled])
         ax.set_xticks([])
-        labels.insert(
-            0,
-            f"{view.label(view.group)}: the {len(rank):,} groups, in order of their own estimates",
-        )
+        order = f"the {len(rank):,} groups, in order of their own estimates"
+        labels.insert(0, f"{view.label(view.group)}: {order}")
     canvas.key(figure, _draw_arrows(ax, unpooled, pooled, model.style) | key)
 
     low, high = np.transpose([ax.get_xlim(), ax.get_ylim()])
@@ -175,9 +176,9 @@ def _estimates(model: NamedFit, at: dict[str, object], names: list[str]) -> tupl
 
     # Least squares on a group's residuals gives the step back from its pooled estimate.
     # The effects of smaller groups inside it stay in, or they would have explained that step.
-    finer = [f.name for f in view.other_factors if f.constant(view.row_groups.codes)]
-    inside = [name for name in finer if name in view.averaged_over]
-    residuals = view.y - flat(draws.expected(population=inside)).mean(axis=0)
+    inside = [f.name for f in view.other_factors if f.constant(view.row_groups.codes)]
+    left_in = [name for name in inside if name not in view.larger_factors]
+    residuals = view.y - flat(draws.expected(population=left_in)).mean(axis=0)
     scale = np.abs(columns).max(axis=0)
     unpooled = np.full_like(pooled, np.nan)
     for j, label in enumerate(view.groups):
@@ -189,13 +190,13 @@ def _estimates(model: NamedFit, at: dict[str, object], names: list[str]) -> tupl
     return unpooled[:, k], pooled[:, k], centres[:, k], covariance[np.ix_(k, k)]
 
 
-def _settings(view: View, centres: np.ndarray, covariance: np.ndarray) -> dict[str, np.ndarray]:
-    """A few settings of the group-level predictors with their centres, lowest to highest."""
+def _populations(view: View, centres: np.ndarray, covariance: np.ndarray) -> dict[str, np.ndarray]:
+    """Each setting of the group-level predictors with its centre, from the lowest up."""
     if np.all(np.ptp(centres, axis=0) < 1e-3 * np.sqrt(np.diag(covariance))):
         return {"": centres[0]}
     rows = view.typical_rows(view.groups)[view.group_level].astype(object)
     distinct = rows.iloc[np.argsort(centres[:, 0])].drop_duplicates().index
-    return {canvas.settings(rows.loc[j]): centres[j] for j in evenly(distinct, len(SPARE))}
+    return {canvas.settings(rows.loc[j]): centres[j] for j in distinct}
 
 
 def _draw_populations(

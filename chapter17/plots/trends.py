@@ -357,6 +357,7 @@ def _selection_note(view: View, shown: list[str]) -> list[str]:
 def _finish(figure: Figure, view: View, notes: Sequence[str] = ()) -> Figure:
     """Set each panel's horizontal axis, and label both axes."""
     positions, levels = view.positions(), view.levels
+    is_whole = bool((positions % 1 == 0).all())
     for ax in figure.axes:
         room = canvas.room(ax)
         if levels:
@@ -366,10 +367,10 @@ def _finish(figure: Figure, view: View, notes: Sequence[str] = ()) -> Figure:
             ax.set_xlim(-0.5, len(levels) - 0.5)
         else:
             ax.set_xlim(canvas.padded(positions))
-            ax.locator_params(axis="x", integer=bool((positions % 1 == 0).all()))
+            ax.locator_params(axis="x", integer=is_whole)
     if not levels and len(figure.axes) > 2:  # last, as panels may share their ticks
         for ax in figure.axes:
-            canvas.thin_ticks(ax)
+            canvas.thin_ticks(ax, is_whole)
     return canvas.label_axes(
         figure, view.label(view.x) + canvas.note(notes), view.label(view.response)
     )

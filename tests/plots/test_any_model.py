@@ -151,3 +151,9 @@ def test_wide_tick_labels_do_not_collide_in_narrow_panels():
     assert len(labels) >= 4
     boxes = [t.get_window_extent() for t in [*labels, first.title, first.yaxis.get_offset_text()]]
     assert [box.count_overlaps(boxes) for box in boxes] == [1] * len(boxes)
+
+
+@pytest.mark.parametrize(("low", "high"), [(95, 1000), (-3.8, 2.7), (-0.88, 0.53), (1951, 1961)])
+def test_a_narrow_panel_keeps_two_ticks(low, high):
+    table = awkward_table(12).assign(x=lambda t: np.linspace(low, high, len(t)))
+    assert len(plots.data_panels(table, "x", "y", "g").axes[-1].get_xticks()) >= 2

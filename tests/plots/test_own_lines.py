@@ -80,11 +80,27 @@ def test_each_arm_shrinks_toward_a_centre_of_its_own():
     assert list(centres_in_key(ax).values()) == [line.get_color() for line in parts(ax, "centre")]
 
 
-def test_a_group_level_quantity_gets_a_few_centres_that_span_it():
-    (ax,) = plots.shrinkage(fitted("y ~ weight + day + (1 | patient)")).axes
-    weights = sorted(map(float, centres_in_key(ax)))
-    assert len(weights) == len(parts(ax, "centre")) == 4
-    assert [weights[0], weights[-1]] == [PATIENTS.weight.min(), PATIENTS.weight.max()]
+def test_groups_with_many_centres_are_drawn_as_departures_from_their_own():
+    fit = fitted("y ~ weight + day + (1 | patient)")
+    (ax,) = plots.shrinkage(fit).axes
+    effects = fit.thin(2000).effects().mean(["chain", "draw"])[:, 0]
+    assert not points(ax, "centre")[:, 1].any()
+    assert np.allclose(points(ax, "pooled")[:, 1], effects)
+    assert "less what is expected for its weight" in words(ax.figure)
+
+
+def test_a_coefficient_beside_a_square_is_not_called_a_slope_and_its_curve_is_smooth():
+    assert "Slope: y per unit of day" in words(plots.group_intervals(fitted(BY_ARM), "day"))
+    model = ch.model("y ~ day + I(day ** 2) + (day | patient)", TRIAL.query("day in [0, 1, 2, 7]"))
+    prior = ch.prior_predictive(model, draws=5, seed=1)
+    assert "Coefficient of day" in words(plots.group_intervals(prior, "day"))
+    assert np.diff(points(plots.lines(prior).axes[0], "median")[:, 0]).max() < 0.3
+
+
+def test_numbers_that_are_categories_get_an_axis_of_categories():
+    prior = ch.prior_predictive(ch.model("y ~ C(dose) + (1 | patient)", TRIAL), draws=5, seed=1)
+    (ax,) = plots.lines(prior).axes
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["0", "10", "20"]
 
 
 def test_the_origin_of_a_predictor_does_not_move_the_centre():
