@@ -26,7 +26,7 @@ import seaborn as sns
 
 import chapter17 as ch
 from chapter17 import plots
-from chapter17.course import check, say, versions
+from chapter17.course import check, plain, say, versions
 
 SEED = 84735
 
@@ -156,8 +156,8 @@ check("pooled", beta_1_lower=slope["lower"], beta_1_upper=slope["upper"])
 
 # %%
 sample = az.extract(pooled_fit.idata, num_samples=200, random_seed=SEED)
-draws = sample.to_dataframe()[["Intercept", "age", "sigma"]]
-draws.head(3).round(2)
+draws = sample.to_dataframe().reset_index(drop=True)
+draws[["Intercept", "age", "sigma"]].head(3).round(2)
 
 # %% [markdown]
 # An intercept and a slope make a line, so we can draw every row. `plots.axes()` gives empty
@@ -208,7 +208,7 @@ net_trends = trends(running, "net")
 pd.DataFrame([net_trends], index=["net time"]).round(2)
 
 # %% [markdown]
-# Within runners, times rise by 1.30 minutes a year. Between runners the slope is *negative*: the
+# Within runners, times rise by 1.3 minutes a year. Between runners the slope is *negative*: the
 # older members of this small sample happen to be faster people. The pooled slope is a weighted
 # average of the two, and they nearly cancel. We asked the first question and got a blend.
 #
@@ -302,7 +302,7 @@ say(f"Expected at 61: **{forecast:.0f} minutes**. Best so far: {best:.0f}.")
 try:
     unpooled_fit.predict(pd.DataFrame({"runner": ["Miles"], "age": [61]}))
 except ValueError as refusal:
-    print(refusal)
+    say(f"The helper refuses: *{plain(refusal)}*")
 
 # %% [markdown]
 # Nor does any of its parameters answer our question, which is about runners in general.

@@ -144,10 +144,11 @@ covariance = ch.Decov()
 # > **On the slides.** They leave $\ell_0$ open. Their numbers come from this default.
 
 # %% [markdown]
-# **Try this.** Follow the arrows yourself. With `rng = np.random.default_rng()`, make three
-# runners' levels with `levels = rng.normal(90, 13, size=3)`, and five races each with
-# `rng.normal(levels, 5, size=(5, 3))`. Can you tell the columns apart? And with 1 for 13?
-# <!-- given: 90 13 -->
+# **Try this.** Follow the arrows yourself. With `rng = np.random.default_rng()`, make six runners'
+# levels with `levels = rng.normal(90, 13, size=6)`, and five races each with
+# `rng.normal(levels, 5, size=(5, 6))`. Can you tell the columns apart? And with 1 in the place of
+# 13?
+# <!-- given: 90 13 6 -->
 
 # %% [markdown]
 # ## What do the priors claim?
@@ -227,10 +228,10 @@ fit.priors
 
 # %%
 summary = fit.summary(prob=0.8)
+slope = summary.loc["beta_1"]
 summary.round(2)
 
 # %%
-slope = summary.loc["beta_1"]
 say(
     f"A typical runner's time changes by {slope['median']:+.2f} minutes a year, with 80% "
     f"credible interval **({slope['lower']:.2f}, {slope['upper']:.2f})**."
@@ -377,6 +378,8 @@ intervals.round(1)
 
 # %% [markdown]
 # ## Two sources of variability
+#
+# Now we look at all the runners at once.
 
 # %%
 plots.group_lines(fit)
@@ -545,12 +548,12 @@ reports.round(2)
 
 # %% [markdown]
 # The routes agree on the posterior, up to simulation error. Bambi's default explores $\sigma_0$
-# slowly, and `noncentered=False` mends that. The centred form suits data like ours, which pin down
-# each group's level well. The non-centred form suits groups about which the data say little.
-# Notebook 9 shows why.
+# slowly, and `noncentered=False` mends that. The centred form learns a spread faster when the data
+# pin down each group's level, as ours do. The non-centred form is the better one when they say
+# little about each group. Notebook 9 shows why.
 #
-# In both forms some parameter still has only a few hundred effective draws, so for a report you
-# would also raise `draws`. Here is what the helper adds.
+# In either form the slowest parameter has only a small share of effective draws, so for a report
+# you would also raise `draws`. Here is what the helper adds.
 #
 # | | `model.fit()` | `ch.fit(model)` |
 # |---|---|---|

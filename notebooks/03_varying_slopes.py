@@ -149,7 +149,7 @@ plots.correlations(rhos=(-0.9, 0, 0.9))
 # does not say whether runners slow down on average; that is the job of $\beta_1$.
 #
 # > **On the slides.** The slide on strong correlation reads a positive slope as improvement. For a
-# > time it is the reverse.
+# > race time it means slowing down.
 #
 # ### A prior for a matrix
 #
@@ -197,10 +197,9 @@ fit.summary().round(2)
 # %% [markdown]
 # ## Reading the covariance matrix
 #
-# Those rows should surprise you. In [the last notebook](02_varying_intercepts.ipynb), runners
-# differed by many minutes. Now the median of $\sigma_0$ is under a minute. And we have learned next
-# to nothing about $\rho$: its 80% interval is nearly that of a uniform distribution from $-1$ to
-# $1$.
+# The last three rows should surprise you. In [the last notebook](02_varying_intercepts.ipynb),
+# runners differed by many minutes. Now the median of $\sigma_0$ is under a minute. And we have
+# learned next to nothing about $\rho$: its 80% interval is nearly that of its uniform prior.
 # <!-- given: 80 -->
 
 # %% [markdown]
@@ -219,7 +218,7 @@ fit.summary().round(2)
 # $$
 # \begin{aligned}
 # v_x &= \sigma_0^2 + 2 x \rho \sigma_0 \sigma_1 + x^2 \sigma_1^2 \\
-# \rho_x &= \frac{\rho \sigma_0 \sigma_1 + x \sigma_1^2}{\sqrt{v_x} \, \sigma_1}
+# \rho_x &= \dfrac{\rho \sigma_0 \sigma_1 + x \sigma_1^2}{\sqrt{v_x} \, \sigma_1}
 # \end{aligned}
 # $$
 #
@@ -308,14 +307,14 @@ centred_model = bmb.Model(
 )
 centred_fit = ch.fit(centred_model, covariance, draws=5000, seed=SEED)
 centred_summary = centred_fit.summary()
+median = centred_summary["median"]
 centred_summary.round(2)
 
 # %%
-median = centred_summary["median"]
 say(
-    f"Now each parameter answers a question about real runners. At 55 they differ by about "
-    f"{median['sigma_0']:.2f} minutes, and their rates of ageing by {median['sigma_1']:.2f} "
-    f"minutes a year. The correlation of the two has median {median['rho']:.2f}."
+    "Now each parameter answers a question about real runners. By the posterior medians, their "
+    f"levels at 55 have a spread of {median['sigma_0']:.2f} minutes, and their slopes one of "
+    f"{median['sigma_1']:.2f} minutes a year. The correlation of the two is {median['rho']:.2f}."
 )
 
 # %%
@@ -332,9 +331,9 @@ plots.group_lines({"Age from birth": fit, "Age from 55": centred_fit})
 # faster, though the interval for $\rho$ is wide.
 
 # %% [markdown]
-# **Try this.** The explorer below measures the intercept at the mean age too, and holds its spread
-# at the fitted value. Set $\sigma_1$ to 0 to get parallel lines. Then raise it, move $\rho$ from
-# one end to the other, and watch on which side of 55 the lines bunch together.
+# **Try this.** The explorer below measures the intercept at the mean age too, and takes its spread
+# from the posterior mean of $\Sigma$. Set $\sigma_1$ to 0 to get parallel lines. Then raise it,
+# move $\rho$ from one end to the other, and watch on which side of 55 the lines bunch together.
 
 # %%
 explorers.covariance(centred_fit)

@@ -86,6 +86,8 @@ sizes.to_frame("parameters")
 # `ch.fit` needs neither form. Given $\sigma_y$ and $\Sigma$, this is a Normal regression with
 # Normal priors, whose posterior is known exactly. So the NUTS sampler explores only those four
 # variance parameters, and for each of its draws the coefficients are drawn directly.
+#
+# > **On the slides.** The slow simulation is put down to the number of parameters.
 
 # %% [markdown]
 # **Try this.** Build runner 10's slope from its two parts,
@@ -159,7 +161,11 @@ table.round(3).astype({"ess_bulk": int, "ess_tail": int})
 
 # %%
 diagnostics = fit.diagnostics()
-pd.DataFrame([diagnostics], index=["worst case"]).round(3)
+say(
+    f"There are {diagnostics['divergences']:.0f} divergences. The largest "
+    rf"$\hat R$ is {diagnostics['max_r_hat']:.3f}, and the smallest bulk ESS is "
+    f"{int(diagnostics['min_ess_bulk']):,}."
+)
 
 # %% [markdown]
 # **Try this.** Starve the sampler:
@@ -172,8 +178,6 @@ pd.DataFrame([diagnostics], index=["worst case"]).round(3)
 
 # %%
 beta_0, beta_1 = fit.summary().loc[["beta_0", "beta_1"], "median"]
-
-# %%
 say(
     r"The posterior medians of $\beta_0$ and $\beta_1$ give the global line "
     rf"$\hat Y = {beta_0:.1f} {beta_1:+.2f} \times \text{{age}}$."
@@ -183,8 +187,8 @@ say(
 check("slopes", parameters=sizes.sum(), beta_0=beta_0, beta_1=beta_1)
 
 # %% [markdown]
-# That is almost the same as with varying intercepts alone. What is new is that each runner has a
-# slope of their own.
+# This line is almost the same as with varying intercepts alone. What is new is that each runner has
+# a slope of their own.
 
 # %% [markdown]
 # **Question.** Several of the runners' own trends in
@@ -300,7 +304,7 @@ centre = means["Intercept"].item() + 55 * slope
 at_55 = running["net"] - slope * (running["age"] - 55)
 levels = at_55.groupby(running["runner"]).agg(n="size", own="mean")
 w = sigma_0**2 / (sigma_0**2 + sigma_y**2 / levels["n"])
-levels["w"] = w
+levels["global"], levels["w"] = centre, w
 levels["by hand"] = w * levels["own"] + (1 - w) * centre
 
 # %%
@@ -310,12 +314,12 @@ levels["the fit"] = fitted.mean(["chain", "draw"]).to_numpy()
 levels.loc[[1, 10]].round(2)
 
 # %% [markdown]
-# The weighted average gives what the fit found, up to simulation error. The weights are close to 1,
-# so levels hardly shrink.
+# The weighted average gives almost exactly what the fit found. The weights are close to 1, so
+# levels hardly shrink.
 #
 # Slopes are harder to measure. From races in $n$ successive years, a least-squares slope has
-# $\text{se}^2 = 12 \sigma_y^2 / (n^3 - n)$. For the spread of the slopes we refit the centred model
-# of the last notebook, whose slopes do not have to carry the levels.
+# $\text{se}^2 = 12 \sigma_y^2 / (n^3 - n)$. For the spread of the slopes we refit the last
+# notebook's model with centred age, whose slopes do not have to carry the levels.
 
 # %%
 centred_model = bmb.Model(
@@ -335,11 +339,12 @@ n = np.arange(2, 16)
 w_level = sigma_0**2 / (sigma_0**2 + sigma_y**2 / n)
 w_slope = sigma_1**2 / (sigma_1**2 + 12 * sigma_y**2 / (n**3 - n))
 
+# %%
 ax = plots.axes(height=3.2)
 ax.axvspan(levels["n"].min(), levels["n"].max(), color="0.92", label="Our runners")
 ax.plot(n, w_level, label="Level", **plots.STYLES["varying intercepts"].line)
 ax.plot(n, w_slope, label="Slope", **plots.STYLES["varying slopes"].line)
-ax.set(xlabel="Races by the runner, n", ylabel="Weight on own data, w", ylim=(0, 1.02))
+ax.set(xlabel="Races by the runner, n", ylabel="Weight on own data, w")
 ax.legend(frameon=False)
 ax.figure
 
@@ -418,10 +423,10 @@ explorers.pooling(fit)
 #
 # Runner 1's times fell, yet the model is confident that this runner is slowing down. Some of that
 # is healthy scepticism about a few races. Some of it comes from the prior on raw age, which leaves
-# slopes little freedom once the level is known. The centred model tells the two apart.
+# slopes little freedom once the level is known. The model with centred age tells the two apart.
 
 # %%
-slopes.loc[[1, 10]].T.add_prefix("slope of runner ").round(2).rename_axis(columns=None)
+slopes.loc[1].to_frame("slope of runner 1").round(2)
 
 # %% [markdown]
 # Both hierarchical models distrust runner 1's apparent improvement, but they differ on how much.

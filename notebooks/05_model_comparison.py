@@ -78,11 +78,11 @@ def fitted(formula, priors, covariance=None, draws=5000):
     return ch.fit(model, covariance, draws=draws, seed=SEED)
 
 
-separate_lines = "net ~ 0 + C(runner) + C(runner):I(age - 55)"
-parallel_lines = "net ~ age + (1 | runner)"
+unrelated = "net ~ 0 + C(runner) + C(runner):I(age - 55)"
+parallel = "net ~ age + (1 | runner)"
 pooled = fitted("net ~ age", weak)
-unpooled = fitted(separate_lines, separate, draws=1000)
-intercepts = fitted(parallel_lines, priors, ch.Decov())
+unpooled = fitted(unrelated, separate, draws=1000)
+intercepts = fitted(parallel, priors, ch.Decov())
 slopes = fitted("net ~ age + (age | runner)", priors, ch.Decov())
 fits = {
     "Complete pooling": pooled,
@@ -235,46 +235,48 @@ new_race.loc[list(fits), columns].round(1)
 # their difference is known far better than either total. We use one rule throughout the course:
 # **under two standard errors of the difference, the data do not clearly separate the models.**
 #
-# Complete pooling is far behind. No pooling, the winner a moment ago, now trails both hierarchical
-# models. But it also has a much weaker prior on its slopes, so again two things differ at once. Let
-# us compare it with varying intercepts under the same prior for a slope, first the weak one and
+# No pooling, the winner a moment ago, now trails both hierarchical models, and complete pooling is
+# far behind. But those two also have much weaker priors on their slopes, so two things differ at
+# once. Let us give them and varying intercepts the same prior for a slope, first the weak one and
 # then ours.
 
 # %%
 slope_priors = {"weak prior": weak["age"], "our prior": priors["age"]}
-pairs = {}
+tables = {}
 for name, prior in slope_priors.items():
-    own = separate | {"C(runner):I(age - 55)": prior}
     common = priors | {"age": prior}
-    pair = {
-        "No pooling": fitted(separate_lines, own, draws=1000),
-        "Varying intercepts": fitted(parallel_lines, common, ch.Decov(), draws=1000),
+    own = separate | {"C(runner):I(age - 55)": prior}
+    rivals = {
+        "Complete pooling": fitted("net ~ age", common, draws=1000),
+        "No pooling": fitted(unrelated, own, draws=1000),
+        "Varying intercepts": fitted(parallel, common, ch.Decov(), draws=1000),
     }
-    pairs[name] = ch.compare(pair, by="row").loc[list(pair), columns]
-same_prior = pd.concat(pairs)
+    tables[name] = ch.compare(rivals, by="row").loc[list(rivals), columns]
+same_prior = pd.concat(tables)
 same_prior.round(1)
 
 # %% [markdown]
-# With the weak prior, each runner's slope chases a few races. That is overfitting, and it costs no
-# pooling over two standard errors. With our prior most of the gap closes, and the data do not
-# clearly separate the models. A firm prior on every slope is shrinkage too, toward a centre and
-# with a spread that we had to know in advance. The hierarchical model does equally well under
-# either prior, because its runners inform each other.
+# Complete pooling loses whatever the prior. For no pooling, the prior matters. Under the weak one
+# each runner's slope chases a few races, and the gap is over two standard errors: that is
+# overfitting. Under ours most of the gap closes, and the data do not clearly separate the models.
+#
+# A firm prior on every slope is shrinkage too, but with a centre and a spread that we had to know
+# in advance. The hierarchical model does equally well under either prior, because its runners
+# inform each other.
 #
 # ### A new runner
+#
+# Leave out a whole **runner**, and the question is how well we predict a stranger's set of races.
 
 # %% [markdown]
 # **Question.** In cross-validation, complete pooling predicted a stranger's races as well as the
-# others did. ELPD scores a stranger's races *jointly*. Will it still tie?
+# others did. ELPD scores those races *jointly*. Will it still tie?
 #
 # <details><summary>Answer</summary>
 #
 # No. Only the hierarchical models know that a stranger who is slow once will be slow again.
 #
 # </details>
-
-# %% [markdown]
-# Leave out a whole **runner**, and the question is how well we predict a stranger's set of races.
 
 # %%
 new_runner = ch.compare(general, by="group", group="runner")
@@ -290,8 +292,8 @@ plots.elpd({"A new race": new_race, "A new runner": new_runner})
 # far to the left. For a new race, no pooling lies in between. -->
 
 # %% [markdown]
-# Complete pooling loses here too. It treats each of a slow stranger's races as a fresh surprise,
-# which the cross-validation summary, scoring one race at a time, could not see.
+# Complete pooling loses here too. It treats each of a slow stranger's races as a fresh surprise.
+# The cross-validation summary scored one race at a time, and could not see that.
 #
 # ### The runner whom no model expects
 #
@@ -326,8 +328,8 @@ plots.panels({"Varying intercepts": intercepts}, groups=[17, 4, 5])
 # and a $\sigma_y$ for each runner.
 
 # %% [markdown]
-# **Try this.** Fit `parallel_lines` without runner 17, to `running[running["runner"] != 17]`. How
-# far does $\sigma_y$ fall, and does the slope care?
+# **Try this.** Fit varying intercepts again without runner 17, to
+# `running[running["runner"] != 17]`. How far does $\sigma_y$ fall, and does the slope care?
 
 # %% [markdown]
 # ## The choice
@@ -411,7 +413,6 @@ draws = az.extract(intercepts.idata)
 intercept = rng.normal(draws["Intercept"], draws["1|runner_sigma"])
 miles = rng.normal(intercept + 61 * draws["age"], draws["sigma"])
 
-# %%
 by_hand = np.quantile(miles, [0.5, 0.1, 0.9])
 say(
     f"Miles's median is **{by_hand[0]:.1f} minutes**, "
@@ -529,6 +530,7 @@ check(
     intercepts_weak=same_prior.loc[("weak prior", "Varying intercepts"), "elpd"],
     gap_weak=gaps["weak prior"],
     gap_ours=gaps["our prior"],
+    pooled_gap=-same_prior.loc[("our prior", "Complete pooling"), "elpd_diff"],
 )
 check(
     "choice",

@@ -368,8 +368,8 @@ pd.DataFrame(valence).agg(["mean", "std"]).T.add_prefix("slope, ").round(3)
 
 # %% [markdown]
 # **Try this.** A track's first row decided its genre. Keep its last instead, with
-# `full.duplicated("track_id", keep="last")`, and compare rock's coefficient in `distinct.summary()`
-# before and after.
+# `first = ~full.duplicated("track_id", keep="last")`, and compare rock's coefficient in
+# `distinct.summary()` before and after.
 
 # %% [markdown]
 # ## Three new songs
@@ -422,7 +422,7 @@ forecast.round(2)
 # Near the ends of the scale, Bambi's Beta family on the rescaled score would be a better choice.
 
 # %% [markdown]
-# **Try this.** Set all three valences to 0. Where the lines fan out, do the two models still agree
+# **Try this.** Set all three valences to 0, where the lines fan out. Which model is now less sure
 # about the new band?
 
 # %% [markdown]
@@ -432,8 +432,8 @@ forecast.round(2)
 #   artists doubled the one for rock.
 # - With a negative $\rho$, the lines draw together as valence rises from 0. With varying slopes,
 #   $\sigma_0$ is the spread at that one point.
-# - Artists matter for predicting a song. Between varying intercepts and varying slopes, the data do
-#   not clearly separate the models.
+# - Artists matter for predicting a song. The data do not clearly separate varying intercepts from
+#   varying slopes.
 # - Repeated rows leak into leave-one-row-out scores, but not into leave-one-group-out scores.
 #
 # Next, [fit data of your own](07_your_own_data.ipynb). Notebook 11 returns to these songs, and puts
