@@ -25,8 +25,8 @@ help: ## List these targets
 
 setup: $(READY) ## Only create .venv
 
-pdf: $(READY) ## Print the handouts to PDF with Chromium
-	$(BIN)/chapter17 handouts . --pdf
+pdf: $(READY) ## Print the handouts to PDF with Chromium (NO_CODE=1 leaves the code out)
+	$(BIN)/chapter17 handouts . --pdf $(if $(NO_CODE),--no-code)
 
 solutions: $(READY) ## Write the solutions' handout, apart from the students'
 	$(BIN)/chapter17 handouts . --solutions

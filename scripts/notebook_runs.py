@@ -19,8 +19,9 @@ _DRAWING = re.compile(r"(ch\.)?(plots|explorers)\.|az\.plot_")
 
 def find(suffix):
     """The course's scripts (".py") or stored notebooks (".ipynb"), solutions included."""
-    found = NOTEBOOKS.rglob(f"[0-9]*{suffix}")
-    return sorted(path for path in found if ".ipynb_checkpoints" not in path.parts)
+    return sorted(
+        path for top in ("", "solutions/") for path in NOTEBOOKS.glob(f"{top}[0-9]*{suffix}")
+    )
 
 
 def run(path, source):

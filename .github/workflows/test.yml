@@ -10,9 +10,11 @@ permissions:
 
 jobs:
   test:
-    # The image comes with Chromium and Chrome, which the browser tests find on PATH.
     runs-on: ubuntu-24.04
     timeout-minutes: 45
+    env:
+      # The image's `chromium` has no usable sandbox.
+      CHROMIUM: google-chrome
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6

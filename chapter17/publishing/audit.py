@@ -8,6 +8,7 @@ from nbformat import NotebookNode
 
 from chapter17.course import checks, registry
 from chapter17.publishing import blanks, fingerprints, pairs, prose
+from chapter17.publishing.handouts.pages import tags
 from chapter17.publishing.pairs import Pair
 
 _SYNC = "Run `make sync`."
@@ -35,7 +36,8 @@ def audit(course: Path) -> None:
             of_pair = _problems(pair, sources.get(pair), topics)
             problems += [f"{pair.ipynb}: {problem}" for problem in of_pair]
     if problems:
-        raise ValueError("\n".join(problems))
+        no_make = f"Without make, type `chapter17 sync {course}` or `chapter17 refresh {course}`."
+        raise ValueError("\n".join([*problems, no_make]))
     print("The stored notebooks are current.")
 
 
@@ -70,14 +72,14 @@ def _problems(
             yield from (f"cell {number} holds {litter}. {_MEND}" for litter in _litter(cell))
             checked |= any('<table class="checks"' in text for text in _texts(cell))
     # Blank exercises have nothing to check yet; their solutions do.
-    if not checked and not solutions:
+    if not checked and "generated" not in pairs.record(notebook):
         yield f"it has no checked number; docs/checked-numbers.md shows how to add one. {_REFRESH}"
     yield from (f"{problem} {_MEND}" for problem in prose.problems(notebook))
 
 
 def _litter(cell: NotebookNode) -> Iterator[str]:
     for output in cell.outputs:
-        if output.output_type == "error":
+        if output.output_type == "error" and "raises-exception" not in tags(cell):
             yield f"an error, {output.ename}"
         elif output.get("name") == "stderr":
             yield f"a warning or a log, {output.text.strip()[:200]!r}"

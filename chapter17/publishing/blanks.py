@@ -10,6 +10,9 @@ from chapter17.publishing.pairs import Pair
 
 _PROMPTS = {"code": "# Your code here.", "markdown": "*Write your answer here.*"}
 _TAGS = {"solution", "work", "answer"}
+_PASSED_ON = {"checks", "raises-exception"} | {
+    f"{verb}-{part}" for verb in ("remove", "hide") for part in ("cell", "input", "output")
+}
 
 
 def exercises_of(pair: Pair) -> Pair | None:
@@ -40,8 +43,10 @@ def student_version(solutions: NotebookNode) -> NotebookNode:
     kept = []
     for number, cell in enumerate(notebook.cells, start=1):
         tags = set(cell.metadata.pop("tags", []))
+        if passed_on := sorted(tags & _PASSED_ON):
+            cell.metadata.tags = passed_on
         # A misspelt tag would hand out the solution.
-        if tags - _TAGS:
+        if tags - _TAGS - _PASSED_ON:
             raise ValueError(f"Cell {number} has the tags {sorted(tags)}. Use {sorted(_TAGS)}.")
         if "solution" in tags:
             continue

@@ -1,21 +1,31 @@
 """From a course folder to its handouts, redoing only what changed."""
 
+import sys
 from functools import partial
 from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
 
-from chapter17.publishing import handouts, inputs, kernels, pairs
+from chapter17.publishing import downloads, handouts, inputs, kernels, pairs
 from chapter17.publishing.fingerprints import code_cells, digest, files_under, of_file
 from chapter17.publishing.output_folder import OutputFolder
 
 
-def build(course: Path, solutions: bool = False, force: bool = False, pdf: bool = False) -> None:
+def build(
+    course: Path,
+    solutions: bool = False,
+    force: bool = False,
+    pdf: bool = False,
+    code: bool = True,
+) -> None:
     """Run a course's notebooks and write a handout for each, and an index.
 
     The notebooks themselves are only read. One that fails keeps its last handout, if it has one.
+    With `pdf` they are also printed, with or without their `code`.
     """
+    if not (pdf or code):
+        raise ValueError("--no-code goes with --pdf. On screen, each page has its own switch.")
     folder = OutputFolder(course / ("solution-handouts" if solutions else "handouts"))
     notebooks = {pair.ipynb: pair.read() for pair in pairs.find(course, solutions)}
     _check_names(course, list(notebooks), solutions)
@@ -35,16 +45,21 @@ def build(course: Path, solutions: bool = False, force: bool = False, pdf: bool 
     renderer = [of_file(file) for file in files_under(Path(handouts.__file__).parent)]
     titles = [(page.name, page.title) for page in contents.pages]
     layout = digest(renderer, titles, vars(contents) | {"pages": None})
+    needed = {"index.html", *(f"{path.stem}.{kind}" for path in pages for kind in ("html", "pdf"))}
     for path in filter(is_current, notebooks):
         notebook, last_run = notebooks[path], folder.recall(path.stem)
         for cell, outputs in zip(code_cells(notebook), last_run["outputs"], strict=True):
             cell.outputs = nbformat.from_dict(outputs)
-        render = partial(handouts.handout, notebook, pages[path], contents)
-        made_from = digest(layout, inputs.of_page(path, notebook))
-        try:
-            folder.update(f"{path.stem}.html", made_from, render)
-        except handouts.HandoutError as error:
-            failures.append(str(error))
+        download = None if path.parent.name == "solutions" else downloads.pack(path, notebook)
+        packed = download and download.content.hex()
+        if download and download.own_data:
+            folder.update(download.name, digest(packed), partial(bytes, download.content))
+            needed.add(download.name)
+        render = partial(handouts.handout, notebook, pages[path], contents, download)
+        name = f"{path.stem}.html"
+        folder.update(name, digest(layout, inputs.of_page(path, notebook), packed), render)
+        for message in handouts.left_out((folder.path / name).read_text(encoding="utf-8")):
+            print(f"{path}, {message}", file=sys.stderr)
 
     failed = [page for page in contents.pages if not (folder.path / f"{page.name}.html").exists()]
     listed = [(page.summary, page in failed) for page in contents.pages]
@@ -52,11 +67,12 @@ def build(course: Path, solutions: bool = False, force: bool = False, pdf: bool 
     if failures:
         raise ValueError("\n\n".join([*failures, f"The others are in {folder.path}."]))
 
-    folder.remove_all_but({"index", *(page.name for page in contents.pages)})
+    folder.remove_all_but(needed)
     if pdf:
         for page in contents.pages:
             html = folder.path / f"{page.name}.html"
-            folder.update(f"{page.name}.pdf", of_file(html), partial(handouts.print_to_pdf, html))
+            printing = partial(handouts.print_to_pdf, html, code)
+            folder.update(f"{page.name}.pdf", digest(of_file(html), code), printing)
     print(f"The handouts are up to date. Open {folder.path / 'index.html'}")
 
 

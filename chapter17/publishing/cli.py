@@ -1,11 +1,12 @@
 """The ``chapter17`` command."""
 
 import argparse
+import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from chapter17.publishing import audit, build, copying, stored
+from chapter17.publishing import audit, build, copying, pairs, stored
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -28,6 +29,14 @@ def _lab(course: Path, options: Sequence[str]) -> None:
     lab.start(course, options)
 
 
+def _test(course: Path, options: Sequence[str]) -> None:
+    audit.audit(course)
+    notebooks = [pair.ipynb for pair in pairs.find(course)]
+    pytest = [sys.executable, "-m", "pytest", "-p", "chapter17.publishing.nbval_rules"]
+    if subprocess.run([*pytest, "--nbval", *notebooks, *options]).returncode:
+        raise ValueError("A notebook failed, or no longer gives the outputs that it has stored.")
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="chapter17", description="A notebook course on Normal hierarchical regression."
@@ -45,6 +54,9 @@ def _parser() -> argparse.ArgumentParser:
 
     handouts = command("handouts", build.build, "run the notebooks and write DIR/handouts")
     handouts.add_argument("--pdf", action="store_true", help="also print them with Chromium")
+    handouts.add_argument(
+        "--no-code", dest="code", action="store_false", help="leave the code out of the PDFs"
+    )
     handouts.add_argument("--force", action="store_true", help="run even what has not changed")
     handouts.add_argument(
         "--solutions", action="store_true", help="include the solutions, in DIR/solution-handouts"
@@ -65,4 +77,6 @@ def _parser() -> argparse.ArgumentParser:
     refresh = command("refresh", stored.refresh, "sync, run the notebooks and store the outputs")
     refresh.add_argument("only", metavar="NAME", nargs="*", help="the start of a notebook's name")
     command("audit", audit.audit, "check that the stored notebooks are current")
+    test = command("test", _test, "audit the notebooks, and run them against their stored outputs")
+    test.add_argument("options", nargs=argparse.REMAINDER, help="passed on to pytest")
     return parser

@@ -1,4 +1,4 @@
-"""Hashes of all that a notebook's run, or its page, depends on."""
+"""The files that a notebook's run, or its page, depends on, and their hashes."""
 
 import os
 import re
@@ -29,7 +29,7 @@ def of_runs(course: Path, notebooks: Mapping[Path, NotebookNode]) -> dict[Path, 
     files = [*_helper_files(), *_course_files(course, code.values())]
     shared = digest(libraries, [(file.name, of_file(file)) for file in files])
     return {
-        path: digest(shared, of_code(notebook), _of_named_files(_QUOTED, code[path], path))
+        path: digest(shared, of_code(notebook), _of_files(quoted_files(code[path], path.parent)))
         for path, notebook in notebooks.items()
     }
 
@@ -39,7 +39,26 @@ def of_page(path: Path, executed: NotebookNode) -> str:
     parts = ["cell_type", "source", "metadata", "attachments", "outputs"]
     cells = [[cell.get(part) for part in parts] for cell in executed.cells]
     prose = "\n".join(cell.source for cell in executed.cells if cell.cell_type == "markdown")
-    return digest(cells, _of_named_files(_PICTURE, unquote(prose), path))
+    return digest(cells, _of_files(pictures(prose, path.parent)))
+
+
+def quoted_files(text: str, folder: Path) -> set[Path]:
+    """Find the files whose paths, from `folder`, stand between quotation marks."""
+    return _existing(_QUOTED.findall(text), folder)
+
+
+def pictures(prose: str, folder: Path) -> set[Path]:
+    """Find the files that some Markdown shows."""
+    return _existing(_PICTURE.findall(unquote(prose)), folder)
+
+
+def imported(code: str, scripts: list[Path]) -> list[Path]:
+    """Find those of `scripts` that the code may import or run, directly or through another."""
+    named = [s for s in scripts if re.search(rf"(import|%run|from).*\b{re.escape(s.stem)}\b", code)]
+    if not named:
+        return []
+    their_code = "\n".join(script.read_text("utf-8", "replace") for script in named)
+    return named + imported(their_code, [script for script in scripts if script not in named])
 
 
 def _helper_files() -> list[Path]:
@@ -54,16 +73,14 @@ def _course_files(course: Path, code: Iterable[str]) -> list[Path]:
     files = [*files_under(course / "notebooks"), *files_under(course / "data")]
     files = [file for file in files if file.name not in (SETTINGS, STYLE_SHEET)]
     sides = {side for pair in pairs.find(course) for side in (pair.script, pair.ipynb)}
-    modules = [file for file in files if file.suffix == ".py" and file not in sides]
-    all_code = "\n".join([*code, *(file.read_text("utf-8", "replace") for file in modules)])
-
-    def is_named(side: Path) -> bool:
-        return bool(re.search(rf"(import|%run|from).*\b{re.escape(side.stem)}\b", all_code))
-
-    return [file for file in files if file not in sides or is_named(file)]
+    others = [file for file in files if file not in sides]
+    return others + imported("\n".join(code), [f for f in files if f in sides or f.suffix == ".py"])
 
 
-def _of_named_files(pattern: re.Pattern[str], text: str, notebook: Path) -> list[str]:
-    """Hash the files whose paths `pattern` finds in some text of a notebook."""
-    paths = [notebook.parent / os.path.expanduser(name) for name in pattern.findall(text)]
-    return [of_file(path) for path in paths if os.path.isfile(path)]
+def _existing(names: list[str], folder: Path) -> set[Path]:
+    paths = {Path(os.path.abspath(folder / os.path.expanduser(name))) for name in names}
+    return set(filter(os.path.isfile, paths))
+
+
+def _of_files(files: set[Path]) -> list[str]:
+    return sorted(map(of_file, files))

@@ -21,6 +21,8 @@ from nbformat import NotebookNode
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
+from chapter17.publishing.fingerprints import code_cells
+
 # One thread a kernel, and outputs that do not depend on the user's settings.
 ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
@@ -56,47 +58,59 @@ def execute(
         started.append(cell_index + 1)
         on_cell(cell_index + 1)
 
+    # An empty profile keeps the user's IPython start-up files out of the results.
+    profile = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
     # With no folder to search, the only kernel known is this interpreter's own.
     manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    if os.name == "posix":  # kernels that start together may choose the same TCP port, and hang
+        manager.transport, manager.ip = "ipc", os.path.join(profile.name, "kernel")
     client = NotebookClient(
         copy.deepcopy(notebook),
         km=manager,
         record_timing=False,
-        coalesce_streams=True,
         shutdown_kernel="immediate",
         startup_timeout=300,
         on_cell_start=start_cell,
     )
     try:
-        executed = asyncio.run(_run(client, manager, folder, stop or Event()))
+        with profile as profile_folder:
+            environment = {**os.environ, **ENVIRONMENT, "IPYTHONDIR": profile_folder}
+            executed = asyncio.run(_run(client, folder, environment, stop or Event()))
     except CellExecutionError as error:
         details = Text.from_ansi(error.traceback).plain.strip()
         raise CellError(f"cell {started[-1]} failed. {details}") from None
     except DeadKernelError:
         raise CellError(f"the kernel died in cell {started[-1]}.") from None
+    for cell in code_cells(executed):
+        cell.outputs = _with_streams_joined(cell.outputs)
     executed.metadata = copy.deepcopy(notebook.metadata)
     return executed
 
 
+def _with_streams_joined(outputs: list[NotebookNode]) -> list[NotebookNode]:
+    """Join text that came in pieces. nbclient's own option would move it across figures."""
+    joined: list[NotebookNode] = []
+    for output in outputs:
+        if joined and output.output_type == "stream" and joined[-1].get("name") == output.name:
+            joined[-1].text += output.text
+        else:
+            joined.append(output)
+    return joined
+
+
 async def _run(
-    client: NotebookClient, manager: AsyncKernelManager, folder: Path, stop: Event
+    client: NotebookClient, folder: Path, environment: dict[str, str], stop: Event
 ) -> NotebookNode:
-    # An empty profile keeps the user's IPython start-up files out of the results.
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
-        running = asyncio.ensure_future(
-            client.async_execute(
-                cwd=str(folder),
-                env={**os.environ, **ENVIRONMENT, "IPYTHONDIR": profile},
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                cleanup_kc=True,
-            )
-        )
-        while not running.done():
-            await asyncio.wait([running], timeout=0.1)
-            if stop.is_set() and manager.provisioner and manager.has_kernel:
-                await manager.provisioner.kill()
-        return running.result()
+    silent: dict = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    manager = client.km
+    running = asyncio.ensure_future(
+        client.async_execute(cwd=str(folder), env=environment, cleanup_kc=True, **silent)
+    )
+    while not running.done():
+        await asyncio.wait([running], timeout=0.1)
+        if stop.is_set() and manager and manager.provisioner and manager.has_kernel:
+            await manager.provisioner.kill()
+    return running.result()
 
 
 def execute_all(

@@ -42,13 +42,13 @@ class OutputFolder:
         self.remember(".written", self._written)
         print(f"Wrote {file}")
 
-    def remove_all_but(self, stems: set[str]) -> None:
-        """Remove what earlier builds wrote for notebooks that are gone."""
+    def remove_all_but(self, names: set[str]) -> None:
+        """Remove what earlier builds wrote and no notebook needs any more."""
         for name in self._written:
-            stem = Path(name).stem
-            if stem not in stems and self._is_ours(name):
+            if name not in names and self._is_ours(name):
                 (self.path / name).unlink()
-                (self.path / ".cache" / f"{stem}.json").unlink(missing_ok=True)
+                if name.endswith(".html"):
+                    (self.path / ".cache" / name).with_suffix(".json").unlink(missing_ok=True)
 
     def _is_ours(self, name: str) -> bool:
         file, entry = self.path / name, self._written.get(name)

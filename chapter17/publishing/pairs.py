@@ -24,7 +24,7 @@ from chapter17.publishing.fingerprints import digest
 from chapter17.publishing.percent import cell_hashes
 from chapter17.reading.files import write_atomically
 
-_KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 _METADATA = {
     "language_info": {"name": "python"},
     "jupytext": {
@@ -179,8 +179,8 @@ def _make_repeatable(notebook: NotebookNode) -> None:
     """Replace random cell ids and this machine's versions, which would clutter every diff."""
     notebook.nbformat_minor = 5
     notebook.metadata.update(_METADATA)
-    if notebook.metadata.get("kernelspec", _KERNEL)["name"] == _KERNEL["name"]:
-        notebook.metadata.kernelspec = _KERNEL
+    if notebook.metadata.get("kernelspec", KERNEL)["name"] == KERNEL["name"]:
+        notebook.metadata.kernelspec = KERNEL
     seen: Counter[str] = Counter()
     for cell in notebook.cells:
         key = digest(cell.source)

@@ -20,10 +20,8 @@ for cores, seed in zip(sys.argv[1::2], sys.argv[2::2]):
 
 def digests(cache, *runs, threads):
     """A hash of every draw for each (cores, seed), from a new process."""
-    flags = os.environ.get("PYTENSOR_FLAGS", "")
     environment = os.environ | {
-        "PYTENSOR_FLAGS": f"{flags},base_compiledir={cache / 'pytensor'}",
-        "NUMBA_CACHE_DIR": str(cache / "numba"),
+        "NUMBA_CACHE_DIR": str(cache),
         "OPENBLAS_NUM_THREADS": str(threads),
     }
     command = [sys.executable, "-c", SCRIPT, *(str(value) for run in runs for value in run)]
@@ -33,8 +31,7 @@ def digests(cache, *runs, threads):
 
 def test_same_digits_on_a_cold_and_a_warm_cache_and_on_one_core_or_two(tmp_path):
     (cold,) = digests(tmp_path, (1, 84735), threads=1)
-    for compiler in ("pytensor", "numba"):
-        assert any(path.is_file() for path in (tmp_path / compiler).rglob("*"))
+    assert any(path.is_file() for path in tmp_path.rglob("*"))
     warm, two_cores, other_seed = digests(tmp_path, (1, 84735), (2, 84735), (1, 1), threads=2)
     assert warm == cold
     assert two_cores == cold

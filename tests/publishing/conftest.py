@@ -1,4 +1,7 @@
 import pytest
+from bs4 import BeautifulSoup
+
+from tests.publishing.notebook_parts import write
 
 
 @pytest.fixture(scope="package", autouse=True)
@@ -7,3 +10,12 @@ def jupyter_data(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("JUPYTER_DATA_DIR", str(tmp_path_factory.mktemp("jupyter")))
         yield
+
+
+@pytest.fixture
+def rendered(tmp_path):
+    def render(*cells, **options):
+        html = write(tmp_path, *cells, **options).read_text(encoding="utf-8")
+        return BeautifulSoup(html, "html.parser")
+
+    return render

@@ -29,6 +29,10 @@ def picture():
     return {"image/png": b64encode(png()).decode(), "text/plain": "<Figure size 900x300>"}
 
 
+def texts(soup, selector):
+    return [" ".join(element.text.split()) for element in soup.select(selector)]
+
+
 def write(folder, *cells, name="01_sample", others=()):
     """Write the cells, under a title, as a handout with its index; return the handout's path."""
     notebook = v4.new_notebook(cells=[prose("# A sample\n\nIts opening."), *cells])

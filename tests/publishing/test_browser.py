@@ -65,15 +65,18 @@ def visit(browser):
     """Open a file. The test fails if the page made a request or wrote to the console."""
     context, complaints = browser.new_context(offline=True), []
 
+    def note_request(request):
+        if not (request.is_navigation_request() and request.url.startswith("file:")):
+            complaints.append(request.url)
+
     def open_file(path):
         page = context.new_page()
         page.on("console", lambda message: complaints.append(message.text))
         page.on("pageerror", lambda error: complaints.append(str(error)))
-        page.on("request", lambda request: complaints.append(request.url))
+        page.on("request", note_request)
         resize(page, DESKTOP)
         page.goto(path.as_uri())
         expect(page.locator(".explorer:not(.live)")).to_have_count(0)
-        complaints.remove(path.as_uri())
         return page
 
     yield open_file
@@ -134,6 +137,7 @@ def test_a_handout_has_no_raw_tex_no_broken_link_and_no_bare_figure(course, name
         assert not re.search(r"[\\$]", figure.img["alt"])
     for element in page.select("script, style, pre, code"):
         element.decompose()
+    assert not page.select(".left-out")
     assert re.findall(r".*(?:\\[a-zA-Z]+|\$[^\d\s]|[_^]\{).*", page.text) == []
     assert name == "index" or "Seed " in page.footer.text
 
@@ -163,6 +167,28 @@ def test_the_keyboard_hides_the_code_and_scrolls_a_wide_table(tmp_path, visit):
     expect(page.locator(".table")).not_to_have_js_property("scrollLeft", 0)
     assert too_wide(page, "html") == []
     assert serious_findings(page) == []
+
+
+def test_hidden_code_stays_hidden_from_page_to_page(course, visit):
+    page = visit(course / "01_hierarchical_models.html")
+    page.get_by_role("switch").uncheck()
+    page.reload()
+    page.locator(".masthead a").click()
+    page.locator(".parts a").nth(1).click()
+    expect(page.get_by_role("switch")).not_to_be_checked()
+    expect(page.locator(".code").first).to_be_hidden()
+
+
+@pytest.mark.parametrize("shown", [True, False])
+def test_no_printout_ends_on_a_page_with_only_the_foot(tmp_path, shown):
+    lines = [prose("A line.") for _ in range(23)]  # with the title and the code, about a page
+    html = write(tmp_path, code("secret()"), *lines, prose("Last."))
+    pages = [
+        each.extract_text() for each in PdfReader(BytesIO(handouts.print_to_pdf(html, shown))).pages
+    ]
+    assert len(pages) == 2
+    assert "Last." in pages[-1]
+    assert ("secret" in pages[0]) == shown
 
 
 def test_a_pdf_has_whole_code_open_answers_and_no_local_path(tmp_path):

@@ -153,7 +153,7 @@ def test_a_deleted_page_comes_back_and_only_force_runs_again(course, ran):
 
 @pytest.mark.parametrize("name", ["index.html", "01_a.html", "01_a.pdf"])
 def test_a_persons_file_in_the_way_is_backed_up(course, monkeypatch, capsys, name):
-    monkeypatch.setattr(handouts, "print_to_pdf", lambda html: b"printed")
+    monkeypatch.setattr(handouts, "print_to_pdf", lambda *_: b"printed")
     (course / "handouts" / name).write_text("my own")
     for _ in range(2):
         build.build(course, pdf=True)
@@ -162,7 +162,7 @@ def test_a_persons_file_in_the_way_is_backed_up(course, monkeypatch, capsys, nam
 
 
 def test_only_the_builds_own_files_leave_with_a_notebook(course, monkeypatch):
-    monkeypatch.setattr(handouts, "print_to_pdf", lambda html: b"printed")
+    monkeypatch.setattr(handouts, "print_to_pdf", lambda *_: b"printed")
     build.build(course, pdf=True)
     (course / "handouts/02_b.pdf").write_text("with my notes")
     for side in (course / "notebooks").glob("0[12]_*"):
@@ -173,14 +173,27 @@ def test_only_the_builds_own_files_leave_with_a_notebook(course, monkeypatch):
     assert left == ["02_b.pdf", "03_new.html"]
 
 
-def test_a_page_that_cannot_be_rendered_stays_and_the_others_go_on(course, capsys):
-    good = page(course, "01_a")
-    replace(course / "notebooks/01_a.py", "About this one", r"$\nosuch$")
-    replace(course / "notebooks/02_b.py", "About this one", "New words")
-    assert main(["handouts", str(course)]) == 1
-    assert "01_a.ipynb, cell 1" in capsys.readouterr().err
-    assert page(course, "01_a") == good
-    assert "New words" in page(course, "02_b")
+def test_what_a_page_lacks_is_named_at_every_build(course, capsys):
+    replace(course / "notebooks/01_a.py", "About this one", r"New words, $\nosuch$")
+    for _ in range(2):
+        assert main(["handouts", str(course)]) == 0
+        assert "01_a.ipynb, cell 1. Left out: a formula" in capsys.readouterr().err
+    assert "New words" in page(course, "01_a")
+
+
+def test_an_archive_with_a_persons_data_goes_when_the_notebook_stops_reading_them(course, ran):
+    (course / "notebooks/mine.csv").write_text("private")
+    for before, after, archives in [("7000", "'mine.csv'", 1), ("'mine.csv'", "7000", 0)]:
+        replace(course / "notebooks/01_a.py", before, after)
+        build.build(course)
+        assert len(list(course.glob("handouts/*.zip"))) == archives
+
+
+def test_a_pdf_is_printed_again_without_code(course, monkeypatch):
+    monkeypatch.setattr(handouts, "print_to_pdf", lambda html, code: str(code).encode())
+    for options, printed in [([], "True"), (["--no-code"], "False")]:
+        assert main(["handouts", str(course), "--pdf", *options]) == 0
+        assert (course / "handouts/01_a.pdf").read_text() == printed
 
 
 def test_a_removed_notebook_takes_its_page_and_its_links_along(course, ran):
@@ -256,7 +269,7 @@ def test_a_wrong_setting_is_named(course, ran, capsys, settings, message):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
 def test_ctrl_c_kills_the_kernel_and_the_last_good_page_stays(course):
-    before = contents(course / "handouts")
+    before = page(course, "01_a")
     hang = "import os, time; os.mkdir(f'../kernel-{os.getpid()}'); time.sleep(600)"
     replace(course / "notebooks/01_a.py", "print(6 * 7000)", hang)
     # A shell starts background jobs, such as some test runs, with Ctrl-C ignored.
@@ -271,7 +284,7 @@ def test_ctrl_c_kills_the_kernel_and_the_last_good_page_stays(course):
         process.send_signal(signal.SIGINT)
     assert process.returncode == 130
     assert not psutil.pid_exists(int(marks[0].name.removeprefix("kernel-")))
-    assert contents(course / "handouts") == before
+    assert page(course, "01_a") == before
 
 
 def test_notebooks_run_side_by_side(tmp_path, monkeypatch):

@@ -14,23 +14,10 @@ from nbformat import v4
 from chapter17.course import plain
 from chapter17.publishing import handouts
 from chapter17.publishing.handouts import markdown
-from chapter17.publishing.handouts.rendering import EXPLORER
-from tests.publishing.notebook_parts import code, picture, png, prose, write
+from chapter17.publishing.handouts.outputs import EXPLORER
+from tests.publishing.notebook_parts import code, picture, png, prose, texts, write
 
 LABELS = ["<b>", "$5 & $6", "Beyoncé", "$x$", "</script>", r"$\beta"]
-
-
-@pytest.fixture
-def rendered(tmp_path):
-    def render(*cells, **options):
-        html = write(tmp_path, *cells, **options).read_text(encoding="utf-8")
-        return BeautifulSoup(html, "html.parser")
-
-    return render
-
-
-def texts(soup, selector):
-    return [" ".join(element.text.split()) for element in soup.select(selector)]
 
 
 def test_formulas_become_mathml(rendered):
@@ -57,28 +44,6 @@ def test_a_displayed_formula_can_break_at_a_wide_gap_only(rendered):
         ["a=1,", "bc=2"],
         ["abc"],
     ]
-
-
-@pytest.mark.parametrize(
-    "cells",
-    [
-        [prose(r"Good $x$, bad $\nosuchcommand{x}$, good $y$.")],
-        [prose(r"$$\frac{1}{$$")],
-        [prose(r"Never closed: $\beta_0 and so on.")],
-        [prose("$$\nx = 1")],
-        [code("say(...)", {"text/markdown": r"$\nosuchcommand$"})],
-        [prose("![a picture](missing.png)")],
-        [code("1 / 0", v4.new_output("error", ename="ZeroDivisionError", evalue="", traceback=[]))],
-    ],
-)
-def test_a_fault_names_the_cell(tmp_path, cells):
-    with pytest.raises(handouts.HandoutError, match=r"^01_sample\.ipynb, cell 3: "):
-        write(tmp_path, prose("$z$"), *cells, prose("$w$"))
-
-
-def test_bad_math_in_a_caption_names_the_caption(tmp_path):
-    with pytest.raises(handouts.HandoutError, match=r"cell 3: .*\\nosuch"):
-        write(tmp_path, code("plot()", picture()), prose(r"**Figure 1.** $\nosuch$"))
 
 
 def test_a_picture_and_its_caption_become_one_figure(rendered):
@@ -118,22 +83,6 @@ def test_pictures_in_prose_go_inside(rendered, tmp_path):
     page = rendered(prose("![a sketch](my%20sketch.png)"), pasted)
     inside = "data:image/png;base64," + b64encode(png()).decode()
     assert [image["src"] for image in page.select("img")] == [inside, inside]
-
-
-def test_logs_and_reprs_are_dropped_and_printed_results_stay(rendered):
-    page = rendered(
-        code(
-            "work()",
-            v4.new_output("stream", name="stderr", text="Sampling 4 chains"),
-            v4.new_output("stream", name="stdout", text="<b> is printed\n"),
-            {"text/plain": "<Axes: xlabel='age'>"},
-            {"text/plain": "[<matplotlib.lines.Line2D at 0x7f>]"},
-            {"text/plain": "Text(0.5, 0, 'age')"},
-            {"text/plain": "Output()", "application/vnd.jupyter.widget-view+json": {}},
-            {"text/plain": "(185, 3)"},
-        )
-    )
-    assert texts(page, ".output") == ["<b> is printed", "(185, 3)"]
 
 
 def test_code_is_shown_without_the_sentences_that_it_says(rendered):

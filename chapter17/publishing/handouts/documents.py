@@ -26,8 +26,11 @@ TEMPLATES.globals["font"] = lambda name: b64encode((HERE / "fonts" / name).read_
 TEMPLATES.globals["vega"] = cache(vl_convert.javascript_bundle)
 
 
-def handout(notebook: NotebookNode, page: Page, course: Course) -> bytes:
-    """Render an executed notebook, with links to the other pages of its course."""
+def handout(notebook: NotebookNode, page: Page, course: Course, download: object = None) -> bytes:
+    """Render an executed notebook, with links to the other pages of its course.
+
+    The page offers `download`, which has the attributes of a `downloads.Download`.
+    """
     pages = course.pages
     title = f'<div data-cell="1">{markdown.heading(page.title)}</div>'
     body = typeset(title + rendering.render(notebook, page), page, pages)
@@ -38,6 +41,7 @@ def handout(notebook: NotebookNode, page: Page, course: Course) -> bytes:
         "handout.html",
         course=course,
         page=page,
+        download=download,
         heading=heading,
         body=body,
         sections=body.select("h2"),

@@ -5,14 +5,15 @@ from html import escape
 
 from bs4 import BeautifulSoup
 
-from chapter17.publishing.handouts import pandoc
+from chapter17.publishing.handouts import omissions, pandoc
 from chapter17.publishing.handouts.highlighting import highlighted
 
-DIALECT = "commonmark+pipe_tables+strikeout+smart"
+DIALECT = "commonmark+pipe_tables+strikeout+task_lists+autolink_bare_uris+smart"
 # Like JupyterLab, find the formulas first, so that nothing in them is taken for Markdown.
 FORMULA = re.compile(
     r"""
     (?P<fence>`+|~~~).*?(?P=fence) | <!--.*?--> | \\[$\\]   # code, comments and escapes stay
+    | (?<![^\n]) \[\^ (?P<note>\w+) \]: | \[\^ (?P<note_mark>\w+) \]
     | \$\$ (?P<display>.+?) \$\$
     | (?P<environment> \\begin\{(?P<name>\w+\*?)\} .*? \\end\{(?P=name)\} )
     | \$ (?P<inline>(?: \\. | (?!\n\n)[^$\\] )+) \$(?!\d)   # "$5 & $6" is no formula
@@ -43,6 +44,8 @@ def convert(soup: BeautifulSoup) -> None:
         prose = BeautifulSoup(html, "html.parser")
         for code in prose.select("pre:has(> code)"):
             language = "".join(code.get_attribute_list("class")[:1])
+            if language == "mermaid":
+                code.insert_before(omissions.mark("the drawing of this Mermaid diagram"))
             code.replace_with(BeautifulSoup(highlighted(code.text, language), "html.parser"))
         element.replace_with(prose)
 
@@ -55,5 +58,7 @@ def _with_formulas(text: str) -> str:
 def _protect(match: re.Match[str]) -> str:
     if match.lastgroup in (None, "fence"):
         return match[0]
+    if match.lastgroup in ("note", "note_mark"):  # a footnote stays where it was written
+        return "\n" * (match.lastgroup == "note") + f"<sup>{match[match.lastgroup]}</sup>"
     tex = "".join(f"&#{ord(character)};" for character in match[match.lastgroup])
     return f'<tex kind="{match.lastgroup}">{tex}</tex>'

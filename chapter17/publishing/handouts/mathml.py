@@ -4,16 +4,20 @@ import re
 
 from bs4 import BeautifulSoup, Tag
 
-from chapter17.publishing.handouts import pandoc
+from chapter17.publishing.handouts import pandoc, tex
 
 HAT = "\N{MODIFIER LETTER CIRCUMFLEX ACCENT}"
 
 
 def convert(formulas: list[tuple[str, bool]]) -> list[Tag | None]:
-    """Turn each formula, and whether it is displayed, into ``<math>``, or None if it is invalid."""
+    """Turn a page's formulas into ``<math>``, or None where one cannot be read.
+
+    Each comes with whether it is displayed.
+    """
+    rewritten = tex.for_pandoc([source for source, _ in formulas])
     sources = [
-        f'<script type="math/tex{"; mode=display" * display}">{tex}</script>'
-        for tex, display in formulas
+        f'<script type="math/tex{"; mode=display" * display}">{source or "{}"}</script>'
+        for source, (_, display) in zip(rewritten, formulas, strict=True)
     ]
     soups = [BeautifulSoup(html, "html.parser") for html in pandoc.to_html(sources, "html")]
     for soup in soups:
@@ -27,6 +31,10 @@ def convert(formulas: list[tuple[str, bool]]) -> list[Tag | None]:
 
 def _mend(soup: BeautifulSoup) -> None:
     r"""Set ``&\sim``, ``\hat R`` and ``\log p`` as TeX does, where browsers would not."""
+    for opening in soup.select(f'mtext:-soup-contains("{tex.COLOUR}")'):
+        if opening.parent and opening.text.startswith(tex.COLOUR):
+            opening.parent["mathcolor"] = opening.text.removeprefix(tex.COLOUR).replace("=", "#")
+            opening.decompose()
     for sign in soup.select('[columnalign="right"] + [columnalign="left"] > mo:first-child'):
         sign["form"] = "infix"
     for accent in soup.select("mover > mi + mo[accent]"):

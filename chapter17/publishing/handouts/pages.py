@@ -10,6 +10,16 @@ from nbformat import NotebookNode
 OPENING = re.compile(r"\s*# +(?P<title>.+)\s*(?P<summary>(?:[^#\s].*\n?)*)")
 
 
+def tags(cell: NotebookNode) -> set[str]:
+    """A cell's tags, with JupyterLab's own collapsing as ``hide-input`` and ``hide-output``."""
+    found = {tag.replace("_", "-") for tag in cell.metadata.get("tags", [])}
+    collapsed = cell.metadata.get("jupyter", {})
+    if "checks" not in found:  # those are folded as a whole
+        names = {"source_hidden": "hide-input", "outputs_hidden": "hide-output"}
+        found |= {tag for key, tag in names.items() if collapsed.get(key)}
+    return found
+
+
 class HandoutError(ValueError):
     """A handout cannot be made; the message says where and why."""
 
@@ -25,7 +35,11 @@ class Page:
     @classmethod
     def read(cls, path: Path, notebook: NotebookNode) -> Self:
         """Describe a notebook. Without a ``# Title``, the file's name is the title."""
-        prose = (cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+        prose = (
+            cell.source
+            for cell in notebook.cells
+            if cell.cell_type == "markdown" and "remove-cell" not in tags(cell)
+        )
         if opening := OPENING.match(next(prose, "")):
             return cls(path, opening["title"].strip(), opening["summary"].strip())
         return cls(path, path.stem.replace("_", " "), "")
@@ -40,7 +54,3 @@ class Page:
         """The number that the name starts with, without leading zeros; empty if there is none."""
         digits = re.match(r"0*(\d+)", self.name)
         return digits[1] if digits else ""
-
-    def error(self, cell: object, problem: str) -> HandoutError:
-        """Return an error that names this notebook and one of its cells, counted from 1."""
-        return HandoutError(f"{self.path.name}, cell {cell}: {problem}")

@@ -32,16 +32,18 @@ def find_chromium() -> str:
     )
 
 
-def print_to_pdf(html: Path) -> bytes:
-    """Print a handout, and return the PDF."""
+def print_to_pdf(html: Path, code: bool = True) -> bytes:
+    """Print a handout, with or without its code, and return the PDF."""
     command = [find_chromium(), "--headless", "--disable-gpu", "--no-first-run", *OFFLINE]
     command += ["--no-pdf-header-footer", "--generate-pdf-document-outline"]
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         command.append("--no-sandbox")  # Chromium does not start as root otherwise
-    with TemporaryDirectory(ignore_cleanup_errors=True) as profile:
+    html = html.resolve()
+    # Beside the page, because Chromium from a snap cannot reach the system's temporary folder.
+    with TemporaryDirectory(dir=html.parent, ignore_cleanup_errors=True) as profile:
         draft = Path(profile, "handout.pdf")
         command += [f"--user-data-dir={profile}", f"--print-to-pdf={draft}"]
-        command.append(html.resolve().as_uri())
+        command.append(html.as_uri() + ("" if code else "?code=hidden"))
         try:
             run = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
         except subprocess.TimeoutExpired:
