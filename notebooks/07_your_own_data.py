@@ -16,8 +16,8 @@
 # ## Your file and your formula
 #
 # The next code cell is the only one that you must edit. It comes set to a study of reaction times
-# under lack of sleep, by Belenky and others. We model their logarithm, so that each day of short
-# sleep multiplies a person's time by some factor.
+# under lack of sleep, by Belenky and others. We model the logarithm of the time, so that each day
+# of short sleep multiplies a person's time by some factor.
 #
 # - `PATH` is a CSV, TSV or Excel file with one row for each observation. A relative path starts
 #   from this notebook's folder.
@@ -387,6 +387,11 @@ else:
 # <!-- given: 0.05 -->
 
 # %% [markdown]
+# **Try this.** Give the example a prior that is sure of no effect,
+# `PRIORS = {"Days": bmb.Prior("Normal", mu=0, sigma=0.005)}`, and find it in this table.
+# <!-- given: 0.005 -->
+
+# %% [markdown]
 # ## Compare the models
 #
 # The ELPD scores predictions of data that the model has not seen: either a new row of known groups,
@@ -485,9 +490,18 @@ else:
 #
 # ### A contrast
 #
-# We copy a typical row for each level of `TREATMENT`, or else of the predictor on the axis.
-# Of a number we take the lowest and the highest value. Then we subtract the first row from each of
-# the others, draw by draw. For another question, put other values in `values`.
+# A contrast is the difference between two such rows, taken draw by draw. For the sleep study:
+#
+# ```python
+# means = fit.expected(pd.DataFrame({"Days": [0, 9]}), population=True)
+# contrast = means.sel(row=1) - means.sel(row=0)
+# (contrast > 0).mean()  # the probability that it is positive
+# ```
+#
+# The next two cells do this for any model. They copy a typical row for each level of `TREATMENT`,
+# or else of the predictor on the axis, and compare each with the first. Of a number they take the
+# lowest and the highest value.
+# <!-- given: 9 -->
 
 # %% [markdown]
 # **Question.** Two treatments' intervals overlap. Can one still be clearly higher than the other?
