@@ -6,6 +6,8 @@ from chapter17.engine.compiling import compiled
 from chapter17.engine.marginal import eliminate
 from chapter17.engine.regression import Regression
 
+LEAST_PIVOT = 1e-7  # of I - H. Below it, rounding errors in H would show.
+
 
 def log_densities(
     regression: Regression, unit: np.ndarray, sigma: np.ndarray, loadings: np.ndarray
@@ -17,11 +19,15 @@ def log_densities(
     chosen = np.flatnonzero(unit >= 0)
     home = np.empty(unit.max() + 1, dtype=int)
     home[unit[chosen]] = regression.main.group[chosen]
+    result = np.full((len(home), len(sigma)), np.nan)
     if np.array_equal(home[unit[chosen]], regression.main.group[chosen]):
-        return _inside_main_groups(regression, unit, sigma, loadings)
-    whole = regression.log_likelihood(sigma, loadings)
-    rests = (regression.without(unit == number) for number in range(len(home)))
-    return np.array([whole - rest.log_likelihood(sigma, loadings) for rest in rests])
+        result = _inside_main_groups(regression, unit, sigma, loadings)
+    if (remaining := np.flatnonzero(np.isnan(result).any(1))).size:
+        whole = regression.log_likelihood(sigma, loadings)
+        for number in remaining:
+            rest = regression.without(unit == number)
+            result[number] = whole - rest.log_likelihood(sigma, loadings)
+    return result
 
 
 def _inside_main_groups(
@@ -31,6 +37,7 @@ def _inside_main_groups(
 
     Without the unit its residuals would be ``(I - H)^-1 e``, with covariance
     ``sigma^2 (I - H)^-1``. That needs one solution of the model, however many units there are.
+    The result is NaN where H is too close to I.
     """
     q, parts = regression.main.q, []
     for number, (groups, rows, touched) in enumerate(regression.batches):
@@ -60,6 +67,7 @@ def _inside_main_groups(
             weighted = covariance @ left
             if len(units) == len(member):  # single rows, for which H is a number
                 free = 1 - (from_effects**2).sum(1) - np.einsum("scn,scn->sn", weighted, left)
+                free[free < LEAST_PIVOT] = np.nan
                 found = 0.5 * (np.log(free) - residuals[:, 0] ** 2 / free).T
             else:
                 found = _unit_densities(from_effects, left, weighted, residuals, starts)
@@ -104,5 +112,8 @@ def _unit_densities(
                 cross[a, rows] = residuals[draw, 0, start + a]
             cross[rows, rows] = 0
             log_det = eliminate(cross, unused)
+            for a in range(rows):
+                if cross[a, a] < LEAST_PIVOT:
+                    log_det = np.nan
             result[unit, draw] = 0.5 * (log_det + cross[rows, rows])
     return result

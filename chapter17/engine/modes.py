@@ -9,6 +9,7 @@ that the data contradict does the same.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 import numpy as np
 from scipy import optimize, special, stats
@@ -47,7 +48,7 @@ class Mode:
 
 
 def find_modes(density: Density, noise: np.ndarray, correlations: int) -> list[Mode]:
-    """The modes that hold any mass, the heaviest first.
+    """Every mode that the search finds, the heaviest first.
 
     ``noise`` holds the log sds, sigma_y first, at which each source alone would give the scatter
     within groups. The search climbs from a ladder of multiples of these. From each good mode it
@@ -64,8 +65,23 @@ def find_modes(density: Density, noise: np.ndarray, correlations: int) -> list[M
                 _climb(density, start, found)
     if not found:
         raise ValueError("The posterior has no peak. Check the priors against the data's scale.")
-    found.sort(key=lambda mode: -mode.log_mass)
-    return [mode for mode in found if mode.log_mass > found[0].log_mass - NEGLIGIBLE]
+    return sorted(found, key=lambda mode: -mode.log_mass)
+
+
+def with_mass(modes: list[Mode]) -> list[Mode]:
+    """Those of `find_modes` that are worth sampling."""
+    return [mode for mode in modes if mode.log_mass > modes[0].log_mass - NEGLIGIBLE]
+
+
+def region(points: np.ndarray, modes: list[Mode]) -> np.ndarray:
+    """For each point, the number of the mode whose approximation is highest there."""
+    return np.argmax([m.log_height - m.squared_distance(points) / 2 for m in modes], axis=0)
+
+
+def fitted_t(points: np.ndarray, mode: Mode) -> Any:
+    """A t distribution like these points of a mode, however few they are."""
+    scatter = np.cov(points.T, ddof=0) + np.linalg.inv(mode.precision) / 10
+    return stats.multivariate_t(points.mean(0), scatter, df=4)
 
 
 def _moves(point: np.ndarray, noise: np.ndarray) -> Iterator[np.ndarray]:
@@ -111,10 +127,6 @@ def deal(
     the mode's own run follows the posterior, whether or not a chain ever left it. Each region's
     mass comes from importance sampling, with a t distribution fitted to its points.
     """
-
-    def region(points: np.ndarray, among: list[Mode]) -> np.ndarray:
-        return np.argmax([m.log_height - m.squared_distance(points) / 2 for m in among], axis=0)
-
     count, points = runs.shape[1], np.concatenate(runs)
     # A mode that its own chains left is a mere bump on the way to another.
     kept = [k for k, run in enumerate(runs) if np.mean(region(run, modes) == k) > 0.02] or [0]
@@ -124,8 +136,7 @@ def deal(
     ]
     log_masses = []
     for k, own in enumerate(members):
-        scatter = np.cov(points[own].T, ddof=0) + np.linalg.inv(modes[k].precision) / 10
-        proposal = stats.multivariate_t(points[own].mean(0), scatter, df=4)
+        proposal = fitted_t(points[own], modes[k])
         tries = proposal.rvs(WEIGHING_DRAWS, rng).reshape(WEIGHING_DRAWS, -1)
         tries = tries[region(tries, modes) == k]
         log_weights = np.array([density(point)[0] for point in tries]) - proposal.logpdf(tries)

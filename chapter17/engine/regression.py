@@ -38,12 +38,16 @@ class Regression:
         The log sds, sigma_y first, at which each source alone gives the scatter within groups.
     """
 
-    def __init__(self, rows: Rows, y: np.ndarray, priors: Priors) -> None:
+    def __init__(
+        self, rows: Rows, y: np.ndarray, priors: Priors, to_prior: np.ndarray | None = None
+    ) -> None:
         self.rows, self.y, self.priors = rows, y, priors
         no_factor = Membership(np.zeros(len(y), dtype=int), 1, slice(0, 0))
         self.main = max(rows.factors, key=lambda f: f.groups * f.q, default=no_factor)
         self._others = [factor for factor in rows.factors if factor is not self.main]
-        self.to_prior = theta.sampler_to_prior(rows.varying, priors)
+        if to_prior is None:
+            to_prior = theta.sampler_to_prior(rows.varying, priors)
+        self.to_prior = to_prior
         self.to_user = priors.basis @ self.to_prior
         self._varying = rows.varying @ self.to_user
         self._other_columns = _effect_columns(self._varying, self._others)
@@ -66,8 +70,8 @@ class Regression:
         )
 
     def without(self, left_out: np.ndarray) -> "Regression":
-        """The same model on the other rows."""
-        return Regression(self.rows[~left_out], self.y[~left_out], self.priors)
+        """The same model on the other rows, in the same coordinates."""
+        return Regression(self.rows[~left_out], self.y[~left_out], self.priors, self.to_prior)
 
     def columns(self, rows: np.ndarray, touched: np.ndarray) -> np.ndarray:
         """``[Z W]`` for these rows: the main factor's columns, then the dense ones named."""

@@ -9,7 +9,7 @@ import nutpie
 from chapter17.engine import internals, theta
 from chapter17.engine.convergence import advice, diagnose
 from chapter17.engine.density import Density
-from chapter17.engine.modes import Mode, deal, find_modes
+from chapter17.engine.modes import Mode, deal, find_modes, with_mass
 from chapter17.engine.progress import Progress
 from chapter17.engine.regression import Regression
 from chapter17.modelling.limits import check_count
@@ -51,7 +51,7 @@ def sample(
     """Find the modes of theta's posterior, run chains in each, and join their draws."""
     prior = theta.prior_arrays(regression.priors, regression.to_prior)
     density = Density(prior, regression.reduced)
-    modes = find_modes(density, regression.noise_levels, len(prior.pairs))
+    modes = with_mass(find_modes(density, regression.noise_levels, len(prior.pairs)))
     target_accept = settings.target_accept or _safe_target_accept(modes)
     settings = replace(settings, target_accept=target_accept)
     progress.runs += len(modes) - 1

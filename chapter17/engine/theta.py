@@ -188,6 +188,15 @@ def at_points(points: np.ndarray, pairs: np.ndarray) -> tuple[np.ndarray, np.nda
     return np.exp(points[:, 0]), np.array([cholesky_factor(point, pairs) for point in points])
 
 
+def to_points(sigma: np.ndarray, cholesky: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """Undo `at_points`."""
+    partials = [
+        np.arcsinh(cholesky[:, row, k] / np.linalg.norm(cholesky[:, row, k + 1 :], axis=1))
+        for k, row in pairs
+    ]
+    return np.column_stack([np.log(sigma), np.log(np.linalg.norm(cholesky, axis=2)), *partials])
+
+
 def draw_from_prior(
     priors: Priors, draws: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 from arviz_stats.base import array_stats
 from arviz_stats.utils import ELPDDataLOO
-from scipy.optimize import brentq
-from scipy.special import log_expit, logsumexp
+from scipy.special import logsumexp
 
 from chapter17.engine.convergence import warn
+from chapter17.engine.evidence import Evidence
 from chapter17.engine.held_out import log_densities
 from chapter17.engine.parameters import Parameters
 from chapter17.engine.progress import Progress
@@ -23,6 +24,8 @@ from chapter17.results.scores import log_likelihood, prediction_scores
 
 REFIT_DRAWS = 1000  # a chain, where that is enough: a refit only has to give a mean
 PASS_SIZE = 15_000_000  # units x draws. Each pass solves the model for every draw.
+# In log density: how far below the top a point still matters, and how much it may rise unseen.
+MATTERS, RISE = 5, 4
 
 
 def groups_to_leave_out(design: Design, name: str | None) -> tuple[np.ndarray, np.ndarray]:
@@ -65,22 +68,39 @@ class LeavingOut:
         """The ELPD of each unit, which ``unit`` gives row by row."""
         regression, p = self.regression, self.parameters
 
-        def densities(units: np.ndarray, theta: Run | Parameters = p) -> np.ndarray:
+        def densities(units: np.ndarray) -> np.ndarray:
             place = np.full(len(labels), -1)
             place[units] = np.arange(len(units))
-            return log_densities(regression, place[unit], theta.sigma, theta.loadings)
+            return log_densities(regression, place[unit], p.sigma, p.loadings)
 
-        def refit(units: np.ndarray) -> list[np.ndarray]:
+        def refit(units: np.ndarray) -> list[float]:
+            whole = self._evidence.log_total(p.sigma, p.loadings, np.random.default_rng(self.seed))
             with Progress("Refitting", len(units)) as progress:
-                runs = (self._refit(unit == number, progress)[1] for number in units)
-                return [densities(units[[k]], run)[0] for k, run in enumerate(runs)]
+                return [
+                    whole - Evidence(rest).log_total(run.sigma, run.loadings, rng)
+                    for rest, run, rng in (self._refit(unit == k, progress) for k in units)
+                ]
 
-        loo = leave_one_out(densities, refit, labels, by, len(p))
+        loo = leave_one_out(densities, refit, self._out_of_reach(unit), labels, by, len(p))
         if by == "row":  # the usual p, which counts the group effects too
             rows, y = regression.rows, regression.y
             parts = (log_likelihood(p, rows[part], y[part]) for part in chunks(len(y), len(p)))
             loo.p = float(sum(_log_mean_exp(part.T).sum() for part in parts)) - loo.elpd
         return loo
+
+    @cached_property
+    def _evidence(self) -> Evidence:
+        return Evidence(self.regression)
+
+    def _out_of_reach(self, unit: np.ndarray) -> np.ndarray:
+        """For each unit, whether the posterior without it is high where the fit has few draws.
+
+        No diagnostic of the weights can show a mode that was never drawn.
+        """
+        heights, sigma, loadings = self._evidence.probes()
+        without = heights - log_densities(self.regression, unit, sigma, loadings)
+        depth = without.max(1, keepdims=True) - without
+        return np.any((depth < MATTERS) & (heights.max() - heights - depth > RISE), axis=1)
 
     def _refit(
         self, left_out: np.ndarray, progress: Progress
@@ -98,15 +118,17 @@ class LeavingOut:
 
 def leave_one_out(
     densities: Callable[[np.ndarray], np.ndarray],
-    refit: Callable[[np.ndarray], list[np.ndarray]],
+    refit: Callable[[np.ndarray], list[float]],
+    out_of_reach: np.ndarray,
     labels: Sequence | np.ndarray,
     dim: str,
     draws: int,
 ) -> ELPDDataLOO:
     """Reweight the draws for each unit by ArviZ's PSIS, and refit where that cannot be trusted.
 
-    Both functions take units' numbers, and give each unit's log density given the other rows:
-    ``densities`` at the fit's draws of theta, and ``refit`` at those of a fit without the unit.
+    Both functions take units' numbers. ``densities`` gives each unit's log density given the other
+    rows, at the fit's draws of theta, and ``refit`` its ELPD from a fit without it. The units that
+    ``out_of_reach`` marks are refitted whatever their weights.
     """
     elpd, kept_in, pareto_k, useful_share = np.empty((4, len(labels)))
     for units in np.array_split(np.arange(len(labels)), 1 + len(labels) * draws // PASS_SIZE):
@@ -118,9 +140,9 @@ def leave_one_out(
     good_k = min(0.7, 1 - 1 / np.log10(draws))
     # k is noisy, and blind to the weights' size. So refit whenever they pile up on few draws, and
     # never when they are nearly equal.
-    refitted = (~(pareto_k <= good_k) & (useful_share < 0.9)) | (useful_share < 0.05)
+    refitted = (~(pareto_k <= good_k) & (useful_share < 0.9)) | (useful_share < 0.05) | out_of_reach
     if (units := np.flatnonzero(refitted)).size:
-        elpd[units] = list(map(bridge, densities(units), refit(units)))
+        elpd[units] = refit(units)
 
     def labelled(values: np.ndarray) -> xr.DataArray:
         return xr.DataArray(values, {dim: labels}, dim)
@@ -156,19 +178,3 @@ def _reweight(held_out: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]
         smooth, pareto_k[uneven] = array_stats.psislw(held_out[uneven])
         elpd[uneven] = logsumexp(smooth + held_out[uneven], 1) - logsumexp(smooth, 1)
     return elpd, pareto_k, useful_share
-
-
-def bridge(with_unit: np.ndarray, without_unit: np.ndarray) -> float:
-    """A unit's log predictive density, from its log densities at the draws of both fits.
-
-    An outlier's density is large only in the tail of the refit, so a plain mean over the refit is
-    noisy. Bridge sampling (Meng and Wong, 1996) meets it halfway.
-    """
-    odds = np.log(len(with_unit) / len(without_unit))
-
-    def imbalance(estimate: float) -> float:
-        shift = odds - estimate
-        return logsumexp(log_expit(without_unit + shift)) - logsumexp(log_expit(-with_unit - shift))
-
-    both = np.r_[with_unit, without_unit]
-    return brentq(imbalance, both.min() - 1, both.max() + 1)

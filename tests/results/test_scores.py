@@ -8,7 +8,8 @@ import pytest
 from scipy import stats
 
 import chapter17 as ch
-from chapter17.results.leaving_out import bridge, leave_one_out
+from chapter17.engine.evidence import bridge
+from chapter17.results.leaving_out import leave_one_out
 
 
 def test_the_prediction_summary_is_that_of_the_predictive_draws(intercepts_fit, running):
@@ -73,7 +74,7 @@ def test_k_is_zero_only_for_a_unit_that_was_refitted():
     # A heavy tail, but of weights that are nearly equal; and weights that are all but equal.
     heavy = np.random.default_rng(0).pareto(1 / 1.2, 4000)
     held_out = -np.log1p(np.array([3 * heavy / heavy.max(), 1e-9 * heavy / heavy.max()]))
-    loo = leave_one_out(lambda units: held_out[units], pytest.fail, [0, 1], "row", 4000)
+    loo = leave_one_out(lambda units: held_out[units], pytest.fail, False, [0, 1], "row", 4000)
     assert loo.pareto_k[0] == loo.influence_pareto_k[0] > 0.7
     assert np.isnan(loo.pareto_k[1])
 
