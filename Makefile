@@ -63,10 +63,10 @@ upgrade: $(BIN)/uv ## Lock the newest libraries, install them, refresh and test
 seeds: $(READY) ## Run the checked numbers on 20 other seeds
 	$(BIN)/python -m scripts.seeds
 
-calibrate: $(READY) ## Run the full simulation-based calibration
+calibrate: $(READY) ## Run the full simulation-based calibration, of 1,400 fits
 	$(BIN)/python -m scripts.calibration
 
-hard-data: $(READY) ## Hold the fit to quadrature on 240 data sets that the model does not describe
+hard-data: $(READY) ## Hold the fit to quadrature in 96 fits of data that the model does not describe
 	$(BIN)/python -m scripts.hard_fits
 
 benchmark: $(READY) ## Time the fits beside plain Bambi and rstanarm

@@ -19,6 +19,8 @@ from tests import on_trial
 from tests.witnesses import definitions
 
 GROUP = np.repeat(np.arange(8), [1, 2, 3, 4, 5, 7, 8, 10])
+# Each row's group in each factor: g lies inside a, and h crosses both.
+FACTORS = {"g": GROUP, "a": GROUP // 3, "h": np.arange(len(GROUP)) % 5}
 TERMS = ["Intercept", "x", "w"]
 PRIOR_MEAN, PRIOR_SD = np.array([10, 1, -2]), np.array([3, 0.5, 2])
 SIGMA_RATE, SD_RATE = 0.5, 0.7
@@ -28,16 +30,23 @@ FALSE_ALARMS = 0.01  # for all tests of all scenarios together
 
 @dataclass(frozen=True)
 class Scenario:
-    varying: str
-    q: int
+    varying: dict[str, int]  # for each factor, how many of TERMS vary
     decov: ch.Decov | None  # with None, each sd is Exponential and the correlation is LKJ(1)
+
+    @property
+    def formula(self):
+        terms = (f"({' + '.join(['1', *TERMS[1:q]])} | {name})" for name, q in self.varying.items())
+        return " + ".join(["y ~ x + w", *terms])
 
 
 SCENARIOS = {
-    "1 varying, Decov()": Scenario("1", 1, ch.Decov()),
-    "2 varying, Decov()": Scenario("x", 2, ch.Decov()),
-    "2 varying, Exponential sds": Scenario("x", 2, None),
-    "3 varying, Decov(2, 3, 2, 0.5)": Scenario("x + w", 3, ch.Decov(2, 3, 2, 0.5)),
+    "1 varying, Decov()": Scenario({"g": 1}, ch.Decov()),
+    "2 varying, Decov()": Scenario({"g": 2}, ch.Decov()),
+    "2 varying, Exponential sds": Scenario({"g": 2}, None),
+    "3 varying, Decov(2, 3, 2, 0.5)": Scenario({"g": 3}, ch.Decov(2, 3, 2, 0.5)),
+    "nested, Decov()": Scenario({"a": 1, "g": 1}, ch.Decov()),
+    "crossed, Exponential sds": Scenario({"g": 1, "h": 1}, None),
+    "nested and crossed, a slope, Decov()": Scenario({"a": 2, "g": 1, "h": 1}, ch.Decov()),
 }
 
 
@@ -47,37 +56,44 @@ def bambi_priors(scenario):
         for name, mu, sd in zip(TERMS, PRIOR_MEAN, PRIOR_SD, strict=True)
     }
     priors["sigma"] = bmb.Prior("Exponential", lam=SIGMA_RATE)
-    for term in [] if scenario.decov else ["1|g", "x|g"]:
-        priors[term] = bmb.Prior("Normal", mu=0, sigma=bmb.Prior("Exponential", lam=SD_RATE))
+    sd = bmb.Prior("Exponential", lam=SD_RATE)
+    for name, q in {} if scenario.decov else scenario.varying.items():
+        for term in ["1", *TERMS[1:q]]:
+            priors[f"{term}|{name}"] = bmb.Prior("Normal", mu=0, sigma=sd)
     return priors
+
+
+def draw_covariance(q, decov, sigma_y, rng):
+    if decov:
+        return definitions.decov(q, np.array([sigma_y]), rng, **asdict(decov))[0]
+    return definitions.join(rng.exponential(1 / SD_RATE, q), definitions.lkj(q, 1, 1, rng))[0]
 
 
 def simulate(scenario, rng):
     """A table from the prior, the true values, and the true mean of each row."""
-    q, sigma_y = scenario.q, rng.exponential(1 / SIGMA_RATE, size=1)
-    if scenario.decov:
-        (covariance,) = definitions.decov(q, sigma_y, rng, **asdict(scenario.decov))
-    else:
-        sds = rng.exponential(1 / SD_RATE, q)
-        (covariance,) = definitions.join(sds, definitions.lkj(q, 1, 1, rng))
+    sigma_y = rng.exponential(1 / SIGMA_RATE)
     x = np.column_stack([np.ones(len(GROUP)), rng.normal([2, -1], [1, 0.5], (len(GROUP), 2))])
     beta = rng.normal(PRIOR_MEAN, PRIOR_SD)
     beta[0] -= x[:, 1:].mean(axis=0) @ beta[1:]  # its prior holds at the predictors' means
-    effects = rng.multivariate_normal(np.zeros(q), covariance, GROUP.max() + 1)
-    mean = x @ beta + np.sum(x[:, :q] * effects[GROUP], axis=1)
-    table = pd.DataFrame({"y": rng.normal(mean, sigma_y), "x": x[:, 1], "w": x[:, 2]})
     truth = {f"beta_{k}": value for k, value in enumerate(beta)}
-    truth |= definitions.variance_parameters(sigma_y[0], covariance)
-    truth |= {f"b_{k}[{j}]": effects[j, k] for j in (0, GROUP.max()) for k in range(q)}
-    new_group = rng.multivariate_normal(np.zeros(q), covariance)
-    truth["prediction_0"] = rng.normal(x[0] @ beta + x[0, :q] @ new_group, sigma_y[0])
-    return table.assign(g=pd.Categorical(GROUP)), truth, mean
+    mean, new_mean = x @ beta, x[0] @ beta  # the new row is the first one, but in a new g
+    for name, suffix in definitions.suffixes(scenario.varying).items():
+        q, group = scenario.varying[name], FACTORS[name]
+        covariance = draw_covariance(q, scenario.decov, sigma_y, rng)
+        effects = rng.multivariate_normal(np.zeros(q), covariance, group.max() + 2)
+        mean += np.sum(x[:, :q] * effects[group], axis=1)
+        new_mean += x[0, :q] @ effects[-1 if name == "g" else group[0]]
+        truth |= definitions.variance_parameters(sigma_y, covariance, suffix)
+        truth |= {f"b_{k}{suffix}[{j}]": effects[j, k] for j in (0, group.max()) for k in range(q)}
+    truth["prediction_0"] = rng.normal(new_mean, sigma_y)
+    table = pd.DataFrame({"y": rng.normal(mean, sigma_y), "x": x[:, 1], "w": x[:, 2]})
+    return table.join(pd.DataFrame(FACTORS, dtype="category")), truth, mean
 
 
 def replicate(scenario, rng):
     """One round: (draw - true value) for each quantity, and the fit's divergences."""
     table, truth, mean = simulate(scenario, rng)
-    model = bmb.Model(f"y ~ x + w + ({scenario.varying} | g)", table, priors=bambi_priors(scenario))
+    model = bmb.Model(scenario.formula, table, priors=bambi_priors(scenario))
     with warnings.catch_warnings():
         # Every fit counts, whatever its diagnostics: dropping some would bias the ranks.
         warnings.simplefilter("ignore", ch.ConvergenceWarning)
@@ -123,7 +139,7 @@ def failures(gaps):
 
 def main():
     parser = argparse.ArgumentParser(description="Simulation-based calibration of ch.fit.")
-    parser.add_argument("--rounds", type=int, default=300, help="fits for each scenario")
+    parser.add_argument("--rounds", type=int, default=200, help="fits for each scenario")
     parser.add_argument("--seed", type=int, default=on_trial.SEED)
     options = parser.parse_args()
     print(

@@ -4,7 +4,8 @@ import bambi as bmb
 import numpy as np
 
 import chapter17 as ch
-from tests.witnesses.definitions import variance_parameters
+from tests.witnesses import definitions
+from tests.witnesses.definitions import suffixes
 
 SEED = 84735
 DRAWS = 5000
@@ -15,7 +16,11 @@ def bambi_model(case, table=None, priors=True):
     varying = f"I({case.varying} - {case.origin})" if case.origin else case.varying
     terms = [*case.common, f"({varying} | {case.group})"] if case.group else case.common
     formula = f"{case.response} ~ {' + '.join(terms)}"
-    return bmb.Model(formula, table, priors=bambi_priors(case) if priors else None)
+    chosen = bambi_priors(case)
+    if case.sigma_0_rate:
+        sd = bmb.Prior("Exponential", lam=case.sigma_0_rate)
+        chosen[f"1|{case.group}"] = bmb.Prior("Normal", mu=0, sigma=sd)
+    return bmb.Model(formula, table, priors=chosen if priors else None)
 
 
 def bambi_priors(case):
@@ -29,9 +34,6 @@ def bambi_priors(case):
         for name, mean, sd in zip(names, means, sds, strict=True)
     }
     priors["sigma"] = bmb.Prior("Exponential", lam=case.sigma_rate)
-    if case.sigma_0_rate:
-        sd = bmb.Prior("Exponential", lam=case.sigma_0_rate)
-        priors[f"1|{case.group}"] = bmb.Prior("Normal", mu=0, sigma=sd)
     return priors
 
 
@@ -40,16 +42,38 @@ def fit_case(case, table=None, draws=DRAWS, seed=SEED):
     return ch.fit(bambi_model(case, table), covariance=covariance, draws=draws, seed=seed)
 
 
+def several_model(case, table=None, priors=True):
+    """The model of a case with several factors."""
+    terms = (
+        f"({varying} | {name})" for varying, name in zip(case.varying, case.group, strict=True)
+    )
+    formula = f"`{case.response}` ~ {' + '.join([*case.common, *terms])}"
+    table = case.table if table is None else table
+    return ch.model(formula, table, bambi_priors(case) if priors else None)
+
+
 def parameters(fit):
-    """Draws of beta_k, the variance parameters and the group effects b_k[label]."""
+    """Draws of beta_k, the variance parameters and the group effects b_k[label].
+
+    With several factors, each one's name follows the symbol, as in ``b_0[plate][a]``.
+    """
     posterior, mean = fit.idata.posterior, fit.model.parameters["mu"]
-    sigma_y = posterior["sigma"].to_numpy()
     beta = np.dstack([posterior[name] for name in ["Intercept", *mean.common_terms]])
-    named = {f"beta_{k}": beta[..., k] for k in range(beta.shape[-1])} | {"sigma_y": sigma_y}
-    if fit.design.factors:
-        named |= variance_parameters(sigma_y, fit.covariance())
-    for k, term in enumerate(mean.group_specific_terms):
-        named |= by_label(f"b_{k}", posterior[term])
+    named = {f"beta_{k}": beta[..., k] for k in range(beta.shape[-1])} | variance_parameters(fit)
+    for factor, whose in suffixes(fit.design.factors).items():
+        terms = [term for term in mean.group_specific_terms if term.endswith(f"|{factor}")]
+        for k, term in enumerate(terms):
+            named |= by_label(f"b_{k}{whose}", posterior[term])
+    return named
+
+
+def variance_parameters(fit):
+    """Draws of sigma_y, the sds, and the correlations that the model does not fix at 0."""
+    sigma_y = fit.noise().to_numpy()
+    named = {"sigma_y": sigma_y}
+    for factor, whose in suffixes(fit.design.factors).items():
+        own = definitions.variance_parameters(sigma_y, fit.covariance(factor), whose)
+        named |= {name: draws for name, draws in own.items() if draws.any()}
     return named
 
 

@@ -10,7 +10,7 @@ import chapter17 as ch
 from chapter17.engine import modes, sampling
 from scripts import hard_fits
 from tests.witnesses.agreement import assert_agree
-from tests.witnesses.hard_data import KINDS, hard_table
+from tests.witnesses.hard_data import KINDS
 
 
 def two_slopes(groups=30, rows=20, reach=30, noise=0.1):
@@ -25,12 +25,34 @@ def two_slopes(groups=30, rows=20, reach=30, noise=0.1):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("kind", KINDS)
 def test_varying_intercepts_on_hard_data_are_the_exact_posterior(kind, seed):
-    table = hard_table(kind, np.random.default_rng([KINDS.index(kind), seed]))
-    assert_agree(hard_fits.compare(table, False, seed)[0])
+    assert_agree(hard_fits.trial(hard_fits.compare, "intercepts", kind, seed)[0])
+
+
+@pytest.mark.parametrize(
+    ("model", "kind", "seed"),
+    [("nested", "outliers", 0), ("crossed", "two slopes", 1), ("independent", "two slopes", 0)],
+)
+def test_several_group_terms_on_hard_data_are_the_exact_posterior(model, kind, seed):
+    # The first two tables give two modes.
+    assert_agree(hard_fits.trial(hard_fits.compare, model, kind, seed)[0])
+
+
+@pytest.mark.parametrize(
+    ("kind", "seed"),
+    [
+        ("imbalance", 0),  # the posteriors with and without the large group do not overlap
+        ("outliers", 3),  # nor do those with and without an outlier
+        ("outliers", 1),  # without one group there is a mode that the fit does not have
+        ("huge ratio", 2),  # sigma_0 is 30,000 sigma_y, so the hat matrix is I up to rounding
+    ],
+)
+def test_each_groups_elpd_on_hard_data_is_the_exact_one(kind, seed):
+    gaps, _ = hard_fits.trial(hard_fits.compare_elpds, "intercepts", kind, seed)
+    assert gaps.abs().max(skipna=False) < hard_fits.ELPD_LIMIT
 
 
 def test_varying_slopes_in_the_far_mode_are_the_exact_posterior():
-    assert_agree(hard_fits.compare(two_slopes(6, 5, reach=5, noise=0.05), True, 1)[0])
+    assert_agree(hard_fits.compare(two_slopes(6, 5, reach=5, noise=0.05), "slopes", 1)[0])
 
 
 @pytest.mark.parametrize(
@@ -51,7 +73,7 @@ def test_refits_find_it_too():
 
 def test_modes_of_like_mass_that_no_chain_crosses_are_weighted(monkeypatch):
     table = two_slopes(groups=24, rows=3, reach=15)
-    distances, warned = hard_fits.compare(table, False, 1)
+    distances, warned = hard_fits.compare(table, "intercepts", 1)
     assert_agree(distances)
     assert not warned
     fit = ch.fit(ch.model("y ~ x + (1 | g)", table), seed=1)
@@ -59,7 +81,7 @@ def test_modes_of_like_mass_that_no_chain_crosses_are_weighted(monkeypatch):
 
     monkeypatch.setattr(sampling, "find_modes", lambda *args: modes.find_modes(*args)[:1])
     with pytest.raises(AssertionError, match="standard errors apart"):
-        assert_agree(hard_fits.compare(table, False, 1)[0])
+        assert_agree(hard_fits.compare(table, "intercepts", 1)[0])
 
 
 @pytest.mark.parametrize("gap", [8, 14, 20])

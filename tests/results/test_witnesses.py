@@ -13,7 +13,6 @@ from chapter17.results.leaving_out import REFIT_DRAWS
 from tests import on_trial
 from tests.witnesses import exact
 from tests.witnesses.agreement import (
-    BATCHES,
     LIMIT,
     STATISTICS,
     assert_agree,
@@ -22,6 +21,7 @@ from tests.witnesses.agreement import (
     published,
     r_fit,
     rstanarm_summary,
+    score_distances,
 )
 from tests.witnesses.cases import CASES, FITTED_IN_R
 from tests.witnesses.definitions import response_covariance
@@ -193,30 +193,6 @@ def test_loo_is_what_real_refits_give(name, by, units):
         error = np.hypot(density["mcse_mean"] / density["mean"], loo.loc[unit, "mcse"])
         z[unit] = (loo.loc[unit, "elpd"] - np.log(density["mean"])) / error
     assert_agree(pd.Series(z))
-
-
-def scores(draws, y, weights):
-    """The prediction summary by its definition, for each weighting of the batches of draws."""
-    draws = draws.reshape(BATCHES, -1, len(y))
-    mean, square, below = (weights @ part.mean(axis=1) for part in (draws, draws**2, draws < y))
-    distance = np.abs(y - mean)
-    scaled = distance / np.sqrt(square - mean**2)
-    within = [np.mean(np.abs(below - 0.5) <= share / 2, axis=1) for share in (0.5, 0.95)]
-    return np.column_stack([np.median(distance, axis=1), np.median(scaled, axis=1), *within])
-
-
-def score_distances(result, folds):
-    """Distances from the folds' mean score. Each fold is (predictive draws, responses)."""
-    # Medians and counts do not settle as the root of the draws, so bootstrap at full size.
-    rng, even = np.random.default_rng(0), np.full(BATCHES, 1 / BATCHES)
-    by_fold = [
-        scores(*fold, np.vstack([even, rng.dirichlet(BATCHES * even, 400)])) for fold in folds
-    ]
-    expected, *resampled = np.mean(by_fold, axis=0)
-    error = np.sqrt(2) * np.std(resampled, axis=0)  # both runs have as many draws
-    # A row that lies on an interval's end falls in or out however many draws there are.
-    error[2:] = np.hypot(error[2:], 0.5 / sum(len(y) for _, y in folds))
-    return (result[["mae", "mae_scaled", "within_50", "within_95"]] - expected) / error
 
 
 @pytest.mark.parametrize("name", FITTED_IN_R)

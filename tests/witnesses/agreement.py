@@ -48,6 +48,30 @@ def assert_agree(z):
     assert far.empty, f"more than {LIMIT} Monte Carlo standard errors apart:\n{far.round(1)}"
 
 
+def scores(draws, y, weights):
+    """The prediction summary by its definition, for each weighting of the batches of draws."""
+    draws = draws.reshape(BATCHES, -1, len(y))
+    mean, square, below = (weights @ part.mean(axis=1) for part in (draws, draws**2, draws < y))
+    distance = np.abs(y - mean)
+    scaled = distance / np.sqrt(square - mean**2)
+    within = [np.mean(np.abs(below - 0.5) <= share / 2, axis=1) for share in (0.5, 0.95)]
+    return np.column_stack([np.median(distance, axis=1), np.median(scaled, axis=1), *within])
+
+
+def score_distances(result, folds):
+    """Distances from the folds' mean score. Each fold is (predictive draws, responses)."""
+    # Medians and counts do not settle as the root of the draws, so bootstrap at full size.
+    rng, even = np.random.default_rng(0), np.full(BATCHES, 1 / BATCHES)
+    by_fold = [
+        scores(*fold, np.vstack([even, rng.dirichlet(BATCHES * even, 400)])) for fold in folds
+    ]
+    expected, *resampled = np.mean(by_fold, axis=0)
+    error = np.sqrt(2) * np.std(resampled, axis=0)  # both runs have as many draws
+    # A row that lies on an interval's end falls in or out however many draws there are.
+    error[2:] = np.hypot(error[2:], 0.5 / sum(len(y) for _, y in folds))
+    return (result[["mae", "mae_scaled", "within_50", "within_95"]] - expected) / error
+
+
 def rstanarm_summary(name):
     summary = pd.read_csv(HERE / "rstanarm.csv", index_col=["case", "quantity"]).loc[name]
     # A share of draws has a mean; its other statistics say nothing more.

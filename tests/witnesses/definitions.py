@@ -27,13 +27,18 @@ def join(sds, correlation):
     return correlation * sds[..., None] * sds[..., None, :]
 
 
-def variance_parameters(sigma_y, covariance):
+def suffixes(factors):
+    """What follows the symbols of each factor: nothing, while there is only one."""
+    return {name: f"[{name}]" if len(factors) > 1 else "" for name in factors}
+
+
+def variance_parameters(sigma_y, covariance, suffix=""):
     """sigma_y, each sd and each correlation, by the names that `Fit.summary` gives them."""
     sds, correlation = split(np.asarray(covariance))
     q = sds.shape[-1]
-    named = {"sigma_y": np.asarray(sigma_y)} | {f"sigma_{k}": sds[..., k] for k in range(q)}
+    named = {"sigma_y": np.asarray(sigma_y)} | {f"sigma_{k}{suffix}": sds[..., k] for k in range(q)}
     for i, j in zip(*np.triu_indices(q, 1), strict=True):
-        named["rho" if q == 2 else f"rho_{i}{j}"] = correlation[..., i, j]
+        named[("rho" if q == 2 else f"rho_{i}{j}") + suffix] = correlation[..., i, j]
     return named
 
 

@@ -4,7 +4,7 @@ Unlike `exact`, it assumes nothing about where the mass lies, and takes any grou
 the dense covariance matrix of all the rows at every node.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -65,15 +65,12 @@ class Model:
         return prior - (misfit + size) / 2, mean, self.sd**2 * (1 / precision @ axes.mT**2)
 
 
-def smoothed_shares(model, cuts, widths, step):
-    """The posterior mean of Phi((cut - quantity) / width), indexed (cut, quantity).
-
-    The quantities are each beta, log sigma_y, each log sd and each correlation. Unlike their
-    moments, these shares do not hinge on a far mode that gets a draw or two.
-    """
+def weighted_nodes(model, step):
+    """Parts of the grid: nodes, sigma_y, their log masses, and each beta's mean and variance."""
     pairs = sum(z.shape[1] == 2 for _, z in model.terms)
     axes = [np.arange(-16, 13, step)] * model.sds + [np.arange(-8, 8.01, step)] * pairs
-    sigma = np.std(model.y) * np.exp(np.arange(-14, 3, 0.5 / np.sqrt(len(model.y))))
+    sigma_step = 0.5 / np.sqrt(len(model.y))
+    sigma = np.std(model.y) * np.exp(np.arange(-14, 6, sigma_step))
 
     def at(index):
         for part in np.array_split(index, 1 + len(index) // 500):
@@ -91,20 +88,46 @@ def smoothed_shares(model, cuts, widths, step):
         spreading = kept | (peaks & np.isfinite(height))
         todo = np.argwhere(ndimage.binary_dilation(spreading) & np.isinf(height))
 
-    shares, total, outside = 0, 0, 0
+    total, outside = 0, 0
+    constant = np.log(sigma_step) - len(model.y) * np.log(2 * np.pi) / 2
     for nodes, density, mean, variance in at(np.argwhere(kept)):
         weight = np.exp(density - height.max())
         on_edge = np.any([np.isin(n, a[[0, -1]]) for n, a in zip(nodes.T, axes, strict=True)], 0)
         outside += weight[on_edge].sum() + weight[:, [0, -1]].sum()
-        node, k = np.nonzero(weight > 1e-12)
+        total += weight.sum()
+        yield nodes, sigma, density + constant, mean, variance
+    assert outside < 1e-4 * total, "the grid cuts the posterior short"
+
+
+def elpds(model, labels, step):
+    """Each group's log density given all other rows, as a ratio of two integrals."""
+
+    def log_evidence(rows):
+        terms = [(group[rows], z[rows]) for group, z in model.terms]
+        parts = weighted_nodes(replace(model, y=model.y[rows], x=model.x[rows], terms=terms), step)
+        return special.logsumexp([special.logsumexp(log_mass) for _, _, log_mass, *_ in parts])
+
+    whole = log_evidence(slice(None))
+    return np.array([whole - log_evidence(labels != label) for label in pd.unique(labels)])
+
+
+def smoothed_shares(model, cuts, widths, step):
+    """The posterior mean of Phi((cut - quantity) / width), indexed (cut, quantity).
+
+    The quantities are each beta, log sigma_y, each log sd and each correlation. Unlike their
+    moments, these shares do not hinge on a far mode that gets a draw or two.
+    """
+    shares, log_totals = [], []
+    for nodes, sigma, log_mass, mean, variance in weighted_nodes(model, step):
+        weight = special.softmax(log_mass)
+        node, k = np.nonzero(weight > 1e-8)
         log_sds = np.log(sigma[k, None]) + np.c_[0 * k, nodes[node, : model.sds]]
         values = np.c_[mean[node, k], log_sds, np.tanh(nodes[node, model.sds :])]
         spread = np.tile(widths**2, (len(node), 1))
         spread[:, : len(model.mean)] += variance[node, k]
-        shares += weight[node, k] @ special.ndtr((cuts[:, None] - values) / np.sqrt(spread))
-        total += weight.sum()
-    assert outside < 1e-4 * total, "the grid cuts the posterior short"
-    return shares / total
+        shares.append(weight[node, k] @ special.ndtr((cuts[:, None] - values) / np.sqrt(spread)))
+        log_totals.append(special.logsumexp(log_mass))
+    return np.tensordot(special.softmax(log_totals), shares, 1)
 
 
 def distances(model, draws, step):

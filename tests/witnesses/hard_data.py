@@ -28,3 +28,21 @@ def hard_table(kind, rng, groups=None):
     x = reach * level[g] + within
     y = within + rng.normal(0, 0.1) * reach * level[g] + spread * effect[g] + noise
     return pd.DataFrame({"y": y, "x": x, "g": g})
+
+
+def with_factor(table, name, labels, rng):
+    """The table with one more factor, between whose groups x has yet another slope."""
+    level, effect = rng.normal(size=(2, labels.max() + 1))[:, labels]
+    shift = 10 ** rng.uniform(-0.5, 1.7) * level
+    y = table.y + rng.normal(0, 0.3) * shift + 10 ** rng.uniform(-2, 1) * effect
+    return table.assign(y=y, x=table.x + shift, **{name: labels})
+
+
+def hard_design(kind, model, rng):
+    """`hard_table`, with an ``a`` that holds g if the model is nested, or an ``h`` across it."""
+    table = hard_table(kind, rng)
+    if model == "nested":
+        return with_factor(table, "a", table.g.to_numpy() // 2, rng)
+    if model == "crossed":
+        return with_factor(table, "h", rng.permutation(len(table)) % rng.integers(3, 9), rng)
+    return table

@@ -1,5 +1,7 @@
-# Fit the models of cases.json with rstanarm and lme4, and store what the tests compare with.
-# From the project's root, in a UTF-8 locale: Rscript tests/witnesses/regenerate.R
+# Fit the models of cases.json and several.json with rstanarm and lme4, and store what the tests
+# compare with. From the project's root, in a UTF-8 locale:
+#   Rscript tests/witnesses/regenerate.R [case ...]
+# With names it fits those cases only, and keeps the others' results.
 library(rstanarm)
 library(posterior)
 
@@ -9,29 +11,38 @@ here <- function(name) file.path("tests", "witnesses", name)
 invisible(Sys.setlocale("LC_COLLATE", "C")) # factor levels in Python's order
 
 complete_rows <- function(case) {
-  data <- read.csv(file.path("data", paste0(case$data, ".csv")), stringsAsFactors = TRUE)
-  data <- na.omit(data[c(case$response, case$common, case$group)])
-  data[case$group] <- lapply(data[case$group], factor)
+  file <- if (is.null(case[["file"]])) file.path("data", paste0(case$data, ".csv")) else case$file
+  ids <- unique(unlist(strsplit(as.character(case$group), ":")))
+  data <- na.omit(read.csv(file, stringsAsFactors = TRUE)[unique(unlist(c(case$response, case$common, ids)))])
+  data[ids] <- lapply(data[ids], factor)
   data
 }
 
 # One column of draws for each quantity, under the names that the tests use.
-quantities <- function(fit, case, data) {
+quantities <- function(fit, case) {
   all <- as.matrix(fit)
-  out <- all[, seq_along(case$prior_mean)]
+  out <- all[, seq_along(case$prior_mean), drop = FALSE]
   colnames(out) <- paste0("beta_", seq_len(ncol(out)) - 1)
   predicted <- posterior_predict(fit, as.data.frame(case$new), seed = SEED)
   colnames(predicted) <- paste0("prediction_", seq_len(ncol(predicted)) - 1)
-  out <- cbind(out, sigma_y = all[, "sigma"], predicted)
-  if (is.null(case$group)) return(out)
-  S <- all[, startsWith(colnames(all), "Sigma["), drop = FALSE]
-  out <- cbind(out, sigma_0 = sqrt(S[, 1]))
-  if (ncol(S) == 3) out <- cbind(out, sigma_1 = sqrt(S[, 3]), rho = S[, 2] / sqrt(S[, 1] * S[, 3]))
-  if (case$data == "running" && ncol(S) == 3) out <- cbind(out, thin_arm = S[, 1] > 5^2)
-  b <- all[, startsWith(colnames(all), "b[")]
-  labels <- levels(data[[case$group]])
-  q <- ncol(b) / length(labels)
-  colnames(b) <- sprintf("b_%d[%s]", seq_len(q) - 1, rep(labels, each = q))
+  of_factors <- lapply(case$group, factor_quantities, fit = fit, case = case)
+  do.call(cbind, c(list(out, sigma_y = all[, "sigma"], predicted), of_factors))
+}
+
+factor_quantities <- function(group, fit, case) {
+  all <- as.matrix(fit)
+  terms <- fit$glmod$reTrms
+  varying <- terms$cnms[[group]]
+  labels <- levels(terms$flist[[group]])
+  S <- function(i, j) all[, sprintf("Sigma[%s:%s,%s]", group, varying[i], varying[j])]
+  q <- length(varying)
+  out <- cbind(sigma_0 = sqrt(S(1, 1)))
+  if (q == 2) out <- cbind(out, sigma_1 = sqrt(S(2, 2)), rho = S(2, 1) / sqrt(S(1, 1) * S(2, 2)))
+  if (identical(case$data, "running") && q == 2) out <- cbind(out, thin_arm = S(1, 1) > 5^2)
+  whose <- if (length(case$group) > 1) sprintf("[%s]", group) else ""
+  colnames(out) <- paste0(colnames(out), whose)
+  b <- all[, sprintf("b[%s %s:%s]", varying, group, rep(gsub(" ", "_", labels), each = q))]
+  colnames(b) <- sprintf("b_%d%s[%s]", seq_len(q) - 1, whose, rep(labels, each = q))
   cbind(out, b)
 }
 
@@ -61,25 +72,33 @@ reml <- function(formula, data) {
        rho = I(attr(S, "correlation")[lower.tri(S)]), singular = lme4::isSingular(fit))
 }
 
-cases <- jsonlite::read_json(here("cases.json"), simplifyVector = TRUE)
-summaries <- NULL
-fits <- list(versions = sapply(c("rstanarm", "lme4"), packageDescription, fields = "Version", simplify = FALSE))
-for (name in names(cases)) {
+read <- function(name, ...) jsonlite::read_json(here(name), ...)
+as_vectors <- function(x) { # arrays stay arrays, also of one number or none
+  if (!is.list(x)) x else if (is.null(names(x))) I(as.numeric(x)) else lapply(x, as_vectors)
+}
+cases <- c(read("cases.json", simplifyVector = TRUE), read("several.json", simplifyVector = TRUE))
+chosen <- if (length(commandArgs(TRUE))) commandArgs(TRUE) else names(cases)
+if (!all(chosen %in% names(cases))) stop("The cases are: ", toString(names(cases)))
+summaries <- read.csv(here("rstanarm.csv"))
+fits <- as_vectors(read("r_fits.json"))
+fits$versions <- sapply(c("rstanarm", "lme4"), packageDescription, fields = "Version", simplify = FALSE)
+for (name in chosen) {
   case <- cases[[name]]
   data <- complete_rows(case)
   grouped <- !is.null(case$group)
-  formula <- reformulate(c(case$common, sprintf("(%s | %s)", case$varying, case$group)), case$response)
+  formula <- reformulate(c(unlist(case$common), sprintf("(%s | %s)", case$varying, case$group)), case$response)
   arguments <- list(formula, data = data, chains = 4, cores = 1, iter = KEPT + 1000, warmup = 1000,
                     seed = SEED, refresh = 0, adapt_delta = 0.99,
                     prior_intercept = normal(case$prior_mean[1], case$prior_sd[1]),
-                    prior = normal(case$prior_mean[-1], case$prior_sd[-1]),
                     prior_aux = exponential(case$sigma_rate))
+  if (length(case$common)) arguments$prior <- normal(case$prior_mean[-1], case$prior_sd[-1])
   fit <- do.call(if (grouped) "stan_glmer" else "stan_glm", arguments) # decov(1, 1, 1, 1) by default
-  described <- t(apply(quantities(fit, case, data), 2, describe))
-  summaries <- rbind(summaries, data.frame(case = name, quantity = rownames(described), described))
+  described <- t(apply(quantities(fit, case), 2, describe))
+  summaries <- rbind(summaries[summaries$case != name, ],
+                     data.frame(case = name, quantity = rownames(described), described))
   fits[[name]] <- list(divergences = rstan::get_num_divergent(fit$stanfit), elpd = elpd(fit))
-  if (grouped && case$data != "running") fits[[name]]$lme4 <- reml(formula, data)
+  if (length(case$group) == 1 && case$data != "running") fits[[name]]$lme4 <- reml(formula, data)
+  write.csv(summaries, here("rstanarm.csv"), row.names = FALSE, na = "")
+  jsonlite::write_json(fits, here("r_fits.json"), auto_unbox = TRUE, digits = 5, pretty = TRUE)
   message(name, " is done")
 }
-write.csv(summaries, here("rstanarm.csv"), row.names = FALSE, na = "")
-jsonlite::write_json(fits, here("r_fits.json"), auto_unbox = TRUE, digits = 5, pretty = TRUE)
