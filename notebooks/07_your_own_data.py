@@ -414,19 +414,11 @@ comparisons = {
 }
 pd.concat(comparisons)[["elpd", "elpd_diff", "dse"]].round(1)
 
-# %%
-plots.elpd(comparisons)
-
 # %% [markdown]
-# <a id="figure-7.7"></a>**Figure 7.7.** Each model's ELPD relative to the best.
-# <!-- alt: Two panels, for a new row and a new group. Each model is a marker with error bars, and
-# the best stands at zero. -->
-
-# %% [markdown]
-# If a model's thin bar reaches zero, its gap is under two standard errors of the difference, and
-# the data do not clearly separate the models. Then prefer the simpler one, unless your question or
-# your design needs the other. With few groups the standard errors are themselves rough, and one
-# row that fits very badly can decide the whole comparison.
+# `elpd_diff` is the gap to the best model, and `dse` its standard error. Under two standard errors
+# of the difference, the data do not clearly separate the models. Then prefer the simpler one,
+# unless your question or your design needs the other. With few groups the standard errors are
+# themselves rough, and one row that fits very badly can decide the whole comparison.
 
 # %% [markdown]
 # **Try this.** For errors on the response's own scale, call
@@ -456,7 +448,7 @@ new.assign(**{HEADING: [estimate(draws) for draws in predicted]})
 plots.predictions(fit, new)
 
 # %% [markdown]
-# <a id="figure-7.8"></a>**Figure 7.8.** The posterior predictive distribution of each row.
+# <a id="figure-7.7"></a>**Figure 7.7.** The posterior predictive distribution of each row.
 # <!-- alt: One density for each row to predict, with its median and interval marked below it. -->
 
 # %% [markdown]
@@ -578,7 +570,7 @@ plt.setp(ax.figure.findobj(plt.Text), parse_math=False)  # a $ in your labels is
 ax.figure
 
 # %% [markdown]
-# <a id="figure-7.9"></a>**Figure 7.9.** The global line of each treatment: its median and 80%
+# <a id="figure-7.8"></a>**Figure 7.8.** The global line of each treatment: its median and 80%
 # interval. Any other predictors stand where they do in the contrast.
 # <!-- given: 80 -->
 # <!-- alt: The expected response against a predictor, as one line for each treatment with its
@@ -630,7 +622,7 @@ results
 # ### Save it
 #
 # When you are satisfied, name a new folder, such as `"../reports/sleep"`, and run the next cell. It
-# saves the words with the priors, the table, [Figure 7.9](#figure-7.9) and the fit. It leaves
+# saves the words with the priors, the table, [Figure 7.8](#figure-7.8) and the fit. It leaves
 # a folder that exists as it is, so a later run cannot overwrite what you have edited there.
 
 # %% [markdown]

@@ -66,7 +66,7 @@ def test_changing_the_first_cell_gives_the_whole_analysis(tmp_path, table, setti
     assert [output.text for output in outputs if output.output_type == "stream"] == []
     bundles = [output.data for output in outputs if "data" in output]
     captions = sum("**Figure" in cell.source for cell in executed.cells)
-    assert sum("image/png" in bundle for bundle in bundles) == captions == 9
+    assert sum("image/png" in bundle for bundle in bundles) == captions == 8
     shown = "".join(b.get("text/html", "") + b.get("text/markdown", "") for b in bundles)
     assert expected in shown
     assert not any(word in shown for word in ["<b>", "Reaction", "Subject", "NaN"])
