@@ -1,6 +1,5 @@
 """Mark a student's numbers against the key, without giving the key away."""
 
-import json
 from dataclasses import dataclass
 from html import escape
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 from IPython.display import HTML
 
-from chapter17.course import content
+from chapter17.course import content, keys
 
 NOT_ONE_NUMBER = "Give one number. If you hold draws or a table, summarise or select first."
 RIGHT, WRONG, BLANK = "right", "not yet", "blank"
@@ -23,7 +22,7 @@ class Mark:
     hint: str = ""
 
 
-def mark(answer: Any, key: dict, hints: dict[str, str]) -> Mark:
+def mark(answer: Any, expected: keys.Answer) -> Mark:
     """Judge one answer by its entry in the key."""
     if answer is None or answer is ...:
         return Mark(BLANK)
@@ -31,22 +30,27 @@ def mark(answer: Any, key: dict, hints: dict[str, str]) -> Mark:
         value = float(np.asarray(answer).item())
     except (TypeError, ValueError):
         return Mark(WRONG, type(answer).__name__, NOT_ONE_NUMBER)
-    shown, miss = f"{value:,.5g}", abs(value - key["value"]) / key["tolerance"]
-    if miss <= 1:
+    shown, miss = f"{value:,.5g}", abs(value - expected.value)
+    if expected.accepts(value):
         return Mark(RIGHT, shown)
-    distances = {name: abs(value - wrong) for name, wrong in key["mistakes"].items()}
-    for name in sorted(distances, key=distances.__getitem__):
+    for mistake in sorted(expected.mistakes, key=lambda mistake: abs(value - mistake.value)):
         # A variance or a percentage is on a larger scale, and so is its Monte Carlo error.
-        reach = max(key["tolerance"], 0.04 * abs(key["mistakes"][name]))
-        if distances[name] <= min(reach, abs(value - key["value"])):
-            return Mark(WRONG, shown, hints[name])
-    return Mark(WRONG, shown, hints["close" if miss <= 3 else "other"])
+        reach = max(expected.tolerance, 0.04 * abs(mistake.value))
+        if abs(value - mistake.value) <= min(reach, miss):
+            return Mark(WRONG, shown, mistake.hint)
+    is_close = miss <= 3 * expected.tolerance
+    return Mark(WRONG, shown, f"Close. {expected.hint}" if is_close else expected.hint)
 
 
 class SelfCheck:
     """Checks answers to the exercises, and remembers which are right.
 
-    It reads ``key.json`` and ``hints.toml`` in the course's ``notebooks/answers``.
+    Parameters
+    ----------
+    *names : str
+        The files in the course's ``notebooks/answers`` that hold this notebook's keys, without
+        ``.toml``. The default is ``"chapter"``. They are read at each check, so an edit needs no
+        new kernel.
 
     Attributes
     ----------
@@ -63,20 +67,22 @@ class SelfCheck:
     True
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *names: str) -> None:
         self.strict = False
-        folder = content.find("answers")
-        self._key = json.loads((folder / "key.json").read_bytes())
-        self._hints = content.read_toml(folder / "hints.toml")
-        self._solved: dict[str, bool] = dict.fromkeys(self._key, False)
+        self._folder, self._names = content.find("answers"), names or ("chapter",)
+        self._solved: set[str] = set()
+        self._key()  # a fault in a file shows here, before any exercise
 
-    def __call__(self, exercise: int, **answers: Any) -> HTML:
+    def _key(self) -> dict[str, dict[str, keys.Answer]]:
+        return keys.read(self._folder, self._names)
+
+    def __call__(self, exercise: int | str, **answers: Any) -> HTML:
         """Show a verdict for each answer to one exercise, and a hint for each wrong one.
 
         Parameters
         ----------
-        exercise : int
-            The exercise's number.
+        exercise : int or str
+            The exercise's number, or a label such as ``"3b"``.
         **answers : float
             The answers, under the names that the exercise asks for. ``...`` is a blank.
 
@@ -85,23 +91,27 @@ class SelfCheck:
         IPython.display.HTML
             A panel that never shows the expected values.
         """
-        key = self._key.get(str(exercise))
-        if key is None:
-            raise ValueError(f"There is no exercise {exercise}, only 1 to {len(self._key)}.")
+        number, exercises = str(exercise), self._key()
+        if number not in exercises:
+            raise ValueError(
+                f"There is no exercise {number} in {list(self._names)}, only {list(exercises)}. "
+                "If another file in notebooks/answers has it, add its name to SelfCheck(...)."
+            )
+        key = exercises[number]
         if set(answers) - set(key):
             raise ValueError(f"Exercise {exercise} asks for {list(key)}, not {list(answers)}.")
-        marks = {name: mark(answers.get(name), key[name], self._hints) for name in key}
+        marks = {name: mark(answers.get(name), key[name]) for name in key}
         faults = [
-            f"{name} should be {key[name]['value']} ± {key[name]['tolerance']}, "
+            f"{name} should be {key[name].value} ± {key[name].tolerance}, "
             f"but is {result.shown or BLANK}. {result.hint}"
             for name, result in marks.items()
             if result.verdict != RIGHT
         ]
-        self._solved[str(exercise)] = not faults
+        self._solved = self._solved - {number} if faults else self._solved | {number}
         if faults and self.strict:
             raise AssertionError(f"Exercise {exercise}: {' '.join(faults)}")
         if all(result.verdict == BLANK for result in marks.values()):
-            return HTML(f"<p><em>Exercise {exercise} is not answered yet.</em></p>")
+            return HTML(f"<p><em>Exercise {escape(number)} is not answered yet.</em></p>")
         return _panel(marks)
 
     def progress(self) -> HTML:
@@ -112,24 +122,25 @@ class SelfCheck:
         IPython.display.HTML
             One sentence. The last check of each exercise counts.
         """
-        left = [number for number, solved in self._solved.items() if not solved]
+        numbers = list(self._key())
+        left = [number for number in numbers if number not in self._solved]
         if left and self.strict:
             raise AssertionError(f"These exercises have no right answer: {', '.join(left)}.")
-        still_open = f" Still open: {', '.join(left)}." if left else ""
-        solved = len(self._solved) - len(left)
-        return HTML(f"<p>{solved} of {len(self._solved)} exercises are right.{still_open}</p>")
+        still_open = f" Still open: {escape(', '.join(left))}." if left else ""
+        solved = len(numbers) - len(left)
+        return HTML(f"<p>{solved} of {len(numbers)} exercises are right.{still_open}</p>")
 
 
 def _panel(marks: dict[str, Mark]) -> HTML:
     signs = {RIGHT: "✓", WRONG: "✗", BLANK: "…"}
     rows = "".join(
-        f'<tr><th scope="row">{name}</th><td>{escape(result.shown)}</td>'
+        f'<tr><th scope="row">{escape(name)}</th><td>{escape(result.shown)}</td>'
         f"<td>{signs[result.verdict]} {result.verdict}</td></tr>"
         for name, result in marks.items()
     )
     head = "".join(f'<th scope="col">{title}</th>' for title in ["Answer", "Value", "Verdict"])
     advice = "".join(
-        f"<p><strong>Hint for {name}.</strong> {escape(result.hint)}</p>"
+        f"<p><strong>Hint for {escape(name)}.</strong> {escape(result.hint)}</p>"
         for name, result in marks.items()
         if result.hint
     )

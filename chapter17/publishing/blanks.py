@@ -1,6 +1,7 @@
 """The exercises that students get, generated from the notebook with the solutions."""
 
 import ast
+import re
 
 from nbformat import NotebookNode
 
@@ -9,6 +10,8 @@ from chapter17.publishing.fingerprints import digest
 from chapter17.publishing.pairs import Pair
 
 _PROMPTS = {"code": "# Your code here.", "markdown": "*Write your answer here.*"}
+# The start of a relative link or path. The exercises lie one folder above their solutions.
+_ONE_FOLDER_UP = re.compile(r"""(\]\(|["'])\.\./""")
 _TAGS = {"solution", "work", "answer"}
 _PASSED_ON = {"checks", "raises-exception"} | {
     f"{verb}-{part}" for verb in ("remove", "hide") for part in ("cell", "input", "output")
@@ -37,7 +40,7 @@ def student_version(solutions: NotebookNode) -> NotebookNode:
     """Take the solutions out of a notebook, for the folder above its own.
 
     A cell tagged ``solution`` is left out. One tagged ``work`` gives way to a prompt. In one
-    tagged ``answer``, each assigned value becomes ``...`` and the closing self-check stays.
+    tagged ``answer``, only the closing self-check stays, below a blank for each of its answers.
     """
     notebook = percent.read(percent.write(solutions))  # a copy with no outputs
     kept = []
@@ -51,25 +54,33 @@ def student_version(solutions: NotebookNode) -> NotebookNode:
         if "solution" in tags:
             continue
         if "work" in tags:
-            cell.source = _PROMPTS[cell.cell_type]
+            cell.source = _PROMPTS.get(cell.cell_type, "")
         elif "answer" in tags:
             cell.source = _blank(cell.source, number)
-        elif cell.cell_type == "markdown":
-            cell.source = cell.source.replace("](../", "](")
+        else:
+            cell.source = _ONE_FOLDER_UP.sub(r"\1", cell.source)
         kept.append(cell)
-    kept[0].source = kept[0].source.replace(" with solutions", "", 1)
+    if kept:
+        kept[0].source = kept[0].source.replace(" with solutions", "", 1)
     notebook.cells = kept
     return notebook
 
 
 def _blank(source: str, number: int) -> str:
-    *assignments, check = ast.parse(source).body
-    if not isinstance(check, ast.Expr) or not all(isinstance(a, ast.Assign) for a in assignments):
-        raise ValueError(f"Cell {number} is tagged answer: it takes assignments, then one check.")
-    names = [
-        node.id
-        for assignment in assignments
-        for node in ast.walk(assignment)
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
-    ]
-    return "".join(f"{name} = ...\n" for name in names) + str(ast.get_source_segment(source, check))
+    try:
+        statements = ast.parse(source).body
+    except SyntaxError as error:
+        raise ValueError(f"Cell {number} is tagged answer, but is not Python: {error}.") from None
+    match statements:
+        case [*_, ast.Expr(value=ast.Call() as check)]:
+            pass
+        case _:
+            raise ValueError(f"Cell {number} is tagged answer, so it must end in the self-check.")
+    for answer in check.keywords:
+        if answer.arg is None:
+            raise ValueError(f"Cell {number} is tagged answer: name each answer, in place of **.")
+        if not isinstance(answer.value, ast.Name):  # the expression would give the solution away
+            answer.value = ast.Name(answer.arg)
+    given = [*check.args, *(answer.value for answer in check.keywords)]
+    names = dict.fromkeys(node.id for node in given if isinstance(node, ast.Name))
+    return "".join(f"{name} = ...\n" for name in names) + ast.unparse(check)

@@ -1,5 +1,4 @@
 import ast
-import json
 import re
 import subprocess
 import sys
@@ -10,7 +9,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from chapter17.course import content
+from chapter17.course import keys
 from chapter17.course.exercises import NOT_ONE_NUMBER, RIGHT, WRONG, SelfCheck, mark
 from chapter17.publishing import blanks, kernels, percent
 from chapter17.reading.datasets import bundled
@@ -18,8 +17,9 @@ from scripts import answer_key
 
 NOTEBOOKS = bundled("notebooks")
 SOLUTIONS = (NOTEBOOKS / "solutions" / "08_exercises_solutions.py").read_text(encoding="utf-8")
-KEY = json.loads(answer_key.KEY_FILE.read_text(encoding="utf-8"))
-HINTS = content.read_toml(NOTEBOOKS / "answers" / "hints.toml")
+FILES = ["chapter"]
+KEY = keys.read(answer_key.ANSWERS, FILES)
+HINTS = answer_key.HINTS
 ANSWERS = {f"{number}.{name}": entry for number in KEY for name, entry in KEY[number].items()}
 each_answer = pytest.mark.parametrize("entry", ANSWERS.values(), ids=ANSWERS)
 
@@ -38,31 +38,32 @@ def student_version(script):
 
 
 def right_answers(number):
-    return {name: entry["value"] for name, entry in KEY[number].items()}
+    return {name: entry.value for name, entry in KEY[number].items()}
 
 
-def test_key_is_what_exact_computation_gives():
-    fresh = answer_key.compute()
+def test_key_is_what_exact_computation_gives(tmp_path):
+    for name, exercises in answer_key.compute().items():
+        (tmp_path / f"{name}.toml").write_text(answer_key.as_toml(exercises), encoding="utf-8")
+    fresh = keys.read(tmp_path, FILES)
     assert {n: list(fresh[n]) for n in fresh} == {n: list(KEY[n]) for n in KEY}
     for label, stored in ANSWERS.items():
         number, name = label.split(".")
-        for field, value in fresh[number][name].items():
-            digits = 1e-2 if field == "tolerance" else 1e-3
-            assert stored[field] == pytest.approx(value, rel=digits), (
-                f"{label}: run python -m scripts.answer_key"
-            )
+        entry, advice = fresh[number][name], f"{label}: run python -m scripts.answer_key"
+        assert stored.tolerance == pytest.approx(entry.tolerance, rel=1e-2), advice
+        for old, new in zip([stored, *stored.mistakes], [entry, *entry.mistakes], strict=True):
+            assert (old.value, old.hint) == (pytest.approx(new.value, rel=1e-3), new.hint), advice
 
 
 @each_answer
 def test_right_answer_passes_in_any_form(entry):
-    value = entry["value"]
+    value = entry.value
     forms = [value, float(f"{value:.3g}"), np.array([value]), xr.DataArray(value)]
-    assert {mark(form, entry, HINTS).verdict for form in forms} == {RIGHT}
+    assert {mark(form, entry).verdict for form in forms} == {RIGHT}
 
 
 @each_answer
 def test_blank_and_wrong_answers_do_not_pass(entry):
-    value, step = entry["value"], 1.01 * entry["tolerance"]
+    value, step = entry.value, 1.01 * entry.tolerance
     wrong = [
         ...,
         None,
@@ -76,19 +77,19 @@ def test_blank_and_wrong_answers_do_not_pass(entry):
         value + step,
         value - step,
     ]
-    assert RIGHT not in {mark(answer, entry, HINTS).verdict for answer in wrong}
+    assert RIGHT not in {mark(answer, entry).verdict for answer in wrong}
 
 
 @each_answer
 def test_each_usual_mistake_gets_its_hint(entry):
-    for name, value in entry["mistakes"].items():
-        result = mark(value, entry, HINTS)
-        assert (result.verdict, result.hint) == (WRONG, HINTS[name])
+    for mistake in entry.mistakes:
+        result = mark(mistake.value, entry)
+        assert (result.verdict, result.hint) == (WRONG, mistake.hint)
 
 
 def test_every_hint_is_used():
-    mistakes = {name for entry in ANSWERS.values() for name in entry["mistakes"]}
-    assert set(HINTS) == {"close", "other", *mistakes}
+    used = {each.hint for entry in ANSWERS.values() for each in [entry, *entry.mistakes]}
+    assert used == set(HINTS.values())
 
 
 def test_panel_hints_without_telling_the_answer():
@@ -101,7 +102,7 @@ def test_panel_hints_without_telling_the_answer():
 def test_progress_counts_only_exercises_that_are_wholly_right():
     check = SelfCheck()
     check(6, **right_answers("6"))
-    check(7, rho=KEY["7"]["rho"]["value"])
+    check(7, rho=KEY["7"]["rho"].value)
     assert f"1 of {len(KEY)} exercises" in check.progress().data
     check(6, baseline=0)
     assert f"0 of {len(KEY)} exercises" in check.progress().data
@@ -149,12 +150,23 @@ def test_the_committed_exercises_are_blank():
     ("script", "message"),
     [
         ('# %% tags=["soluton"]\nx = 1\n', "Cell 1 has the tags"),
-        ('# %% tags=["answer"]\nprint(42)\nself_check(1, x=x)\n', "assignments, then one check"),
+        ('# %% tags=["answer"]\nself_check(1, x=x)\nx = 42\n', "must end in the self-check"),
+        ('# %% tags=["answer"]\nself_check(1, **{"x": 42})\n', "name each answer"),
+        ('# %% tags=["answer"]\nx = (\n', "Cell 1 is tagged answer, but is not Python"),
     ],
 )
 def test_cell_that_could_leak_is_refused(script, message):
     with pytest.raises(ValueError, match=message):
         student_version(script)
+
+
+@pytest.mark.parametrize(
+    "solution",
+    ["step = 41\nx = step + 1\nself_check(1, x=x)", "self_check(1, x=42)", "self_check(1, x=x)"],
+)
+def test_an_answer_cell_has_one_blank_for_each_answer_and_nothing_else(solution):
+    student = student_version(f'# %% tags=["answer"]\n{solution}\n')
+    assert read(student).cells[0].source == "x = ...\nself_check(1, x=x)"
 
 
 def test_blank_notebook_runs_cleanly_and_earns_nothing():
