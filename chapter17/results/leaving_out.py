@@ -23,6 +23,7 @@ from chapter17.modelling.limits import chunks
 from chapter17.results.scores import log_likelihood, prediction_scores
 
 REFIT_DRAWS = 1000  # a chain, where that is enough: a refit only has to give a mean
+LEAST_DRAWS = 25  # PSIS fits a tail of at least 5 to a fifth of them
 PASS_SIZE = 15_000_000  # units x draws. Each pass solves the model for every draw.
 # In log density: how far below the top a point still matters, and how much it may rise unseen.
 MATTERS, RISE = 5, 4
@@ -67,6 +68,8 @@ class LeavingOut:
     def loo(self, unit: np.ndarray, labels: np.ndarray, by: str) -> ELPDDataLOO:
         """The ELPD of each unit, which ``unit`` gives row by row."""
         regression, p = self.regression, self.parameters
+        if len(p) < LEAST_DRAWS:
+            raise ValueError(f"LOO needs {LEAST_DRAWS} draws or more, and the fit has {len(p)}.")
 
         def densities(units: np.ndarray) -> np.ndarray:
             place = np.full(len(labels), -1)

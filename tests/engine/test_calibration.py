@@ -6,7 +6,13 @@ import pytest
 from scripts import calibration
 
 ROUNDS = 40
-QUICK = [name for name, scenario in calibration.SCENARIOS.items() if scenario.decov]
+QUICK = [
+    "1 varying, Decov()",
+    "2 varying, Decov()",
+    "3 varying, Decov(2, 3, 2, 0.5)",
+    "nested, Decov()",
+    "crossed, Exponential sds",
+]
 
 
 @pytest.fixture(scope="module", params=QUICK)

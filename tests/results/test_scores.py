@@ -92,6 +92,12 @@ def test_groups_line_up_with_the_rows_that_bambi_kept(running):
     assert dropped.loo("group", "runner").elpd_i.equals(clean.loo("group", "runner").elpd_i)
 
 
+@pytest.mark.filterwarnings("ignore::chapter17.ConvergenceWarning")
+def test_too_few_draws_for_loo_are_named(pooled_fit):
+    with pytest.raises(ValueError, match="25 draws or more, and the fit has 24"):
+        ch.fit(pooled_fit.model, draws=24, chains=1, seed=1).loo()
+
+
 def test_bad_arguments_are_named(intercepts_fit, pooled_fit):
     for call, cause in [
         (lambda: intercepts_fit.cross_validate(k=37), "there are 36"),
