@@ -19,9 +19,8 @@ _DRAWING = re.compile(r"(ch\.)?(plots|explorers)\.|az\.plot_")
 
 def find(suffix):
     """The course's scripts (".py") or stored notebooks (".ipynb"), solutions included."""
-    return sorted(
-        path for top in ("", "solutions/") for path in NOTEBOOKS.glob(f"{top}[0-9]*{suffix}")
-    )
+    names = ("[0-9]*", "lecture", "solutions/[0-9]*")
+    return sorted(path for name in names for path in NOTEBOOKS.glob(name + suffix))
 
 
 def run(path, source):

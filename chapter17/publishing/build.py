@@ -19,7 +19,7 @@ def build(
     pdf: bool = False,
     code: bool = True,
 ) -> None:
-    """Run a course's notebooks and write a handout for each, and an index.
+    """Run a course's notebooks and write a handout or a deck for each, and an index.
 
     The notebooks themselves are only read. One that fails keeps its last handout, if it has one.
     With `pdf` they are also printed, with or without their `code`.
@@ -43,19 +43,25 @@ def build(
     to_run = {path: each for path, each in notebooks.items() if force or not is_current(path)}
     failures = kernels.execute_all(to_run, remember)
     renderer = [of_file(file) for file in files_under(Path(handouts.__file__).parent)]
-    titles = [(page.name, page.title) for page in contents.pages]
+    titles = [(page.name, page.title, page.is_deck) for page in contents.pages]
     layout = digest(renderer, titles, vars(contents) | {"pages": None})
     needed = {"index.html", *(f"{path.stem}.{kind}" for path in pages for kind in ("html", "pdf"))}
     for path in filter(is_current, notebooks):
         notebook, last_run = notebooks[path], folder.recall(path.stem)
         for cell, outputs in zip(code_cells(notebook), last_run["outputs"], strict=True):
             cell.outputs = nbformat.from_dict(outputs)
-        download = None if path.parent.name == "solutions" else downloads.pack(path, notebook)
+        page = pages[path]
+        # A deck's notebook would give away the cells that it skips.
+        is_private = page.is_deck or path.parent.name == "solutions"
+        download = None if is_private else downloads.pack(path, notebook)
         packed = download and download.content.hex()
         if download and download.own_data:
             folder.update(download.name, digest(packed), partial(bytes, download.content))
             needed.add(download.name)
-        render = partial(handouts.handout, notebook, pages[path], contents, download)
+        if page.is_deck:
+            render = partial(handouts.deck, notebook, page, contents)
+        else:
+            render = partial(handouts.handout, notebook, page, contents, download)
         name = f"{path.stem}.html"
         folder.update(name, digest(layout, inputs.of_page(path, notebook), packed), render)
         for message in handouts.left_out((folder.path / name).read_text(encoding="utf-8")):

@@ -42,5 +42,5 @@ def test_a_notebook_whose_seed_cannot_be_changed_is_refused():
 
 def test_the_run_takes_the_solutions_and_not_the_blank_exercises():
     names = {path.stem for path in seeds.checked_scripts()}
-    assert {"01_hierarchical_models", "08_exercises_solutions"} <= names
+    assert {"01_hierarchical_models", "08_exercises_solutions", "lecture"} <= names
     assert "08_exercises" not in names

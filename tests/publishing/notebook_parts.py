@@ -34,10 +34,11 @@ def texts(soup, selector):
 
 
 def write(folder, *cells, name="01_sample", others=()):
-    """Write the cells, under a title, as a handout with its index; return the handout's path."""
+    """Write the cells, under a title, as a handout or deck with its index; return its path."""
     notebook = v4.new_notebook(cells=[prose("# A sample\n\nIts opening."), *cells])
     page = handouts.Page.read(Path(folder, f"{name}.ipynb"), notebook)
     course = handouts.Course(sorted([page, *others], key=lambda each: each.name))
     write_atomically(folder / "index.html", handouts.index(course))
-    write_atomically(folder / f"{name}.html", handouts.handout(notebook, page, course))
+    render = handouts.deck if page.is_deck else handouts.handout
+    write_atomically(folder / f"{name}.html", render(notebook, page, course))
     return folder / f"{name}.html"

@@ -28,10 +28,12 @@ from tests.publishing.notebook_parts import code, picture, prose, write
 NOTEBOOKS = bundled("notebooks")
 SCRIPTS = sorted(NOTEBOOKS.glob("*.py")) + sorted(NOTEBOOKS.glob("solutions/*.py"))
 # A student's answers are not held to the standards of the course's own pages.
+# The lecture is a deck, which test_slides.py tests.
 NAMES = [
     script.stem
     for script in SCRIPTS
-    if not blanks.is_answered(nbformat.read(script.with_suffix(".ipynb"), as_version=4))
+    if script.stem != "lecture"
+    and not blanks.is_answered(nbformat.read(script.with_suffix(".ipynb"), as_version=4))
 ]
 DESKTOP, PHONE, PAPER = 1280, 375, 612  # CSS pixels; the last is the text's width on A4
 LABELS = ["<b>", "$5 & $6", "Beyoncé", "</script>", "'\"", "a + b"]
@@ -48,7 +50,8 @@ def course(tmp_path_factory):
     for notebook, page in zip(notebooks, pages, strict=True):
         if page.name not in NAMES:
             notebook.cells.clear()
-        (folder / f"{page.name}.html").write_bytes(handouts.handout(notebook, page, whole))
+        render = handouts.deck if page.is_deck else handouts.handout
+        (folder / f"{page.name}.html").write_bytes(render(notebook, page, whole))
     (folder / "index.html").write_bytes(handouts.index(whole))
     return folder
 

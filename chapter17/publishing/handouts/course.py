@@ -49,11 +49,21 @@ class Course:
         """Those of the code, the instructor and the term that are set."""
         return [detail for detail in (self.code, self.instructor, self.term) if detail]
 
+    @property
+    def handouts(self) -> list[Page]:
+        """The pages that are read one after another."""
+        return [page for page in self.pages if not page.is_deck]
+
+    @property
+    def decks(self) -> list[Page]:
+        """The pages that are projected."""
+        return [page for page in self.pages if page.is_deck]
+
     def by_part(self) -> list[tuple[str, list[Page]]]:
-        """Each heading with its pages. Pages before the first part have an empty one."""
+        """Each heading with its handouts. Those before the first part have an empty one."""
 
         def heading(page: Page) -> str:
             begun = [(start, name) for name, start in self.parts.items() if start <= page.name]
             return max(begun, default=("", ""))[1]
 
-        return [(name, list(pages)) for name, pages in groupby(self.pages, heading)]
+        return [(name, list(pages)) for name, pages in groupby(self.handouts, heading)]

@@ -9,7 +9,7 @@ import jinja2
 import vl_convert
 from nbformat import NotebookNode
 
-from chapter17.publishing.handouts import markdown, rendering
+from chapter17.publishing.handouts import markdown, rendering, slides
 from chapter17.publishing.handouts.course import Course
 from chapter17.publishing.handouts.pages import Page
 from chapter17.publishing.handouts.typesetting import typeset
@@ -31,9 +31,9 @@ def handout(notebook: NotebookNode, page: Page, course: Course, download: object
 
     The page offers `download`, which has the attributes of a `downloads.Download`.
     """
-    pages = course.pages
+    pages = course.handouts
     title = f'<div data-cell="1">{markdown.heading(page.title)}</div>'
-    body = typeset(title + rendering.render(notebook, page), page, pages)
+    body = typeset(title + rendering.render(notebook, page), page, course.pages)
     heading = body.select("h1")[0].extract()
     versions = [element.extract() for element in body.select(".versions")]
     place = [other.name for other in pages].index(page.name)
@@ -48,6 +48,23 @@ def handout(notebook: NotebookNode, page: Page, course: Course, download: object
         versions=versions,
         previous=pages[place - 1] if place > 0 else None,
         next=pages[place + 1] if place + 1 < len(pages) else None,
+        has_explorers=bool(body.select_one(".explorer")),
+    )
+
+
+def deck(notebook: NotebookNode, page: Page, course: Course) -> bytes:
+    """Render an executed notebook as slides. Nothing of a skipped cell is in the file."""
+    body = typeset(slides.render(notebook, page), page, course.pages)
+    versions = [element.extract() for element in body.select(".versions")]
+    for skipped in body.select(".slide-skipped"):
+        skipped.decompose()
+    return _fill(
+        "deck.html",
+        course=course,
+        page=page,
+        heading=body.select_one(".sheet h1"),
+        body=body,
+        versions=versions,
         has_explorers=bool(body.select_one(".explorer")),
     )
 

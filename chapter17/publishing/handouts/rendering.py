@@ -12,7 +12,7 @@ from nbformat import NotebookNode
 
 from chapter17.publishing.handouts import markdown, outputs
 from chapter17.publishing.handouts.highlighting import highlighted
-from chapter17.publishing.handouts.pages import OPENING, Page, tags
+from chapter17.publishing.handouts.pages import OPENING, Page, slide_type, tags
 
 CAPTION = re.compile(
     r"\s*(?:<a id=[^>]*></a>)?(?P<text>\*\*Figure (?P<number>[\w.]+?)\.\*\*.*)", re.S
@@ -50,7 +50,8 @@ def each_cell(notebook: NotebookNode, page: Page) -> list[tuple[NotebookNode, st
             html = f'<div class="versions">{_results(cell, None)}</div>'
         else:
             has_picture = any(map(outputs.is_picture, _outputs(cell)))
-            caption = kept.pop(0) if has_picture and kept and _is_caption(kept[0][1]) else None
+            has_caption = has_picture and kept and _is_caption(kept[0][1], page)
+            caption = kept.pop(0) if has_caption else None
             html = _code(cell) + _results(cell, caption)
         if "hide-cell" in tags(cell):
             html = _folded(html, "this cell")
@@ -64,7 +65,8 @@ def _folded(html: str, what: str, kind: str = "") -> str:
 
 def _prose(cell: NotebookNode, page: Page) -> str:
     source = cell.source
-    if (opening := OPENING.match(source)) and opening["title"].strip() == page.title:
+    opening = OPENING.match(source)
+    if opening and opening["title"].strip() == page.title and not page.is_deck:
         source = source[opening.end("title") :]  # the page's header shows the title
     pasted = {
         unquote(name): outputs.address(data) for name, data in cell.get("attachments", {}).items()
@@ -87,8 +89,11 @@ def _code(cell: NotebookNode) -> str:
     return f'<div class="code">{html}</div>'
 
 
-def _is_caption(cell: NotebookNode) -> bool:
-    return cell.cell_type == "markdown" and bool(CAPTION.match(cell.source))
+def _is_caption(cell: NotebookNode, page: Page) -> bool:
+    """A numbered caption or alt text alone, unless a deck has another place for the cell."""
+    if cell.cell_type != "markdown" or (page.is_deck and slide_type(cell) != "-"):
+        return False
+    return bool(CAPTION.match(cell.source)) or not ALT.sub("", cell.source).strip()
 
 
 def _outputs(cell: NotebookNode) -> list[NotebookNode]:
