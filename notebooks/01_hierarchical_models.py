@@ -211,6 +211,7 @@ pd.DataFrame([net_trends], index=["net time"]).round(2)
 # Within runners, times rise by 1.3 minutes a year. Between runners the slope is *negative*: the
 # older members of this small sample happen to be faster people. The pooled slope is a weighted
 # average of the two, and they nearly cancel. We asked the first question and got a blend.
+# [Notebook 11](11_more_layers.ipynb) estimates both slopes in one model.
 #
 # The uncertainty is wrong too. The model takes the 185 races to be independent, although a runner
 # who is far above the line in one year is far above it in the next. All the lasting differences

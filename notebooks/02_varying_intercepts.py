@@ -113,8 +113,8 @@ ax.figure
 # <details><summary>Answer</summary>
 #
 # No: we would expect the members to be faster before seeing any times. Add membership as a
-# predictor, and what it leaves unexplained is exchangeable again. Notebook 11 adds such group-level
-# predictors.
+# predictor, and what it leaves unexplained is exchangeable again.
+# [Notebook 11](11_more_layers.ipynb) adds such group-level predictors.
 #
 # </details>
 
@@ -550,7 +550,7 @@ reports.round(2)
 # The routes agree on the posterior, up to simulation error. Bambi's default explores $\sigma_0$
 # slowly, and `noncentered=False` mends that. The centred form learns a spread faster when the data
 # pin down each group's level, as ours do. The non-centred form is the better one when they say
-# little about each group. Notebook 9 shows why.
+# little about each group. [Notebook 9](09_pymc.ipynb) shows why.
 #
 # In either form the slowest parameter has only a small share of effective draws, so for a report
 # you would also raise `draws`. Here is what the helper adds.
@@ -564,7 +564,8 @@ reports.round(2)
 # | A new runner | borrows known runners' effects | is drawn from layer 2 |
 # | A poor simulation | with nutpie, yours to spot | gives a warning with advice |
 #
-# For counts, yes-or-no responses or heavy tails, use Bambi's own `fit`, as notebook 10 does.
+# For counts, yes-or-no responses or heavy tails, use Bambi's own `fit`, as
+# [notebook 10](10_runner_17.ipynb) does.
 
 # %% [markdown]
 # **Try this.** Find the slow parameters of the centred form:

@@ -358,7 +358,8 @@ explorers.covariance(centred_fit)
 #   origin.
 #
 # To stay with the lecture, [the next notebook](04_posterior_simulation.ipynb) keeps raw age, and
-# looks at the simulation and at the runners' lines. Notebook 9 writes this model in PyMC.
+# looks at the simulation and at the runners' lines. [Notebook 9](09_pymc.ipynb) writes this model
+# in PyMC.
 #
 # ## Checks
 #

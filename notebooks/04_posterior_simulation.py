@@ -81,7 +81,8 @@ sizes.to_frame("parameters")
 # [notebook 2](02_varying_intercepts.ipynb) tried. In the centred form, a small $\sigma_0$ squeezes
 # all the $b_{0j}$ toward 0, into a *funnel* that is hard to enter. Bambi's default, the non-centred
 # form $b_{0j} = \sigma_0 z_j$, has no such funnel. But where the data pin down $b_{0j}$, its
-# $\sigma_0$ can move only if every $z_j$ moves to make up for it. Notebook 9 shows both troubles.
+# $\sigma_0$ can move only if every $z_j$ moves to make up for it. [Notebook 9](09_pymc.ipynb) shows
+# both troubles.
 #
 # `ch.fit` needs neither form. Given $\sigma_y$ and $\Sigma$, this is a Normal regression with
 # Normal priors, whose posterior is known exactly. So the NUTS sampler explores only those four

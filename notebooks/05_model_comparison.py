@@ -324,8 +324,8 @@ plots.panels({"Varying intercepts": intercepts}, groups=[17, 4, 5])
 # %% [markdown]
 # Runner 17's times swing wildly from year to year. All our models give every runner the same
 # $\sigma_y$, so this one person inflates it for everybody. That also helps to explain why the 50%
-# intervals above caught well over half of the races. Notebook 10 tries two remedies: heavier tails,
-# and a $\sigma_y$ for each runner.
+# intervals above caught well over half of the races. [Notebook 10](10_runner_17.ipynb) tries two
+# remedies: heavier tails, and a $\sigma_y$ for each runner.
 
 # %% [markdown]
 # **Try this.** Fit varying intercepts again without runner 17, to

@@ -436,8 +436,8 @@ forecast.round(2)
 #   varying slopes.
 # - Repeated rows leak into leave-one-row-out scores, but not into leave-one-group-out scores.
 #
-# Next, [fit data of your own](07_your_own_data.ipynb). Notebook 11 returns to these songs, and puts
-# their albums between them and their artists.
+# Next, [fit data of your own](07_your_own_data.ipynb). [Notebook 11](11_more_layers.ipynb) returns
+# to these songs, and puts their albums between them and their artists.
 #
 # ## Checks
 #
