@@ -8,7 +8,7 @@ from typing import Any
 
 import bambi as bmb
 import pandas as pd
-from formulae.terms import Call, Intercept, Model, Term, Variable
+from formulae.terms import Call, Intercept, Term, Variable
 from pandas.api.types import is_numeric_dtype
 
 from chapter17.modelling import internals
@@ -54,33 +54,29 @@ def model(
             f"It got {type(formula).__name__} and {type(data).__name__}."
         )
     check_size(rows=len(data))
-    terms = parse(formula, data.columns)
-    table = clean_table(terms, data)
-    check_names(terms)
-    check_prior_names(terms, priors or {})
+    parsed = parse(formula, data.columns)
+    table = clean_table(parsed, data)
+    check_names(parsed)
+    check_prior_names(parsed, priors or {})
     formula, table = _with_combined_factors(formula, table)
-    check_width(parse(formula, table.columns), table)
+    check_width(formula, table)
     _check_terms(formula, table)
-    return _bambi_model(formula, table, {}, priors=dict(priors or {}))
+    return bambi_model(formula, table, Choices(dict(priors or {})), {})
 
 
-def rebuild(
+def bambi_model(
     formula: str, table: pd.DataFrame, choices: Choices, namespace: dict[str, Any]
-) -> bmb.Model:
-    """The model again, from what a fit keeps of it."""
-    centring = choices.center_predictors
-    return _bambi_model(
-        formula, table, namespace, priors=choices.priors, center_predictors=centring
-    )
-
-
-def _bambi_model(
-    formula: str, table: pd.DataFrame, namespace: dict[str, Any], **options: Any
 ) -> bmb.Model:
     """``bmb.Model``, without a notice from pandas that is meant for Bambi's authors."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "For backward compatibility, 'str' dtypes")
-        return bmb.Model(formula, table, extra_namespace=FUNCTIONS | namespace, **options)
+        return bmb.Model(
+            formula,
+            table,
+            priors=choices.priors,
+            center_predictors=choices.center_predictors,
+            extra_namespace=FUNCTIONS | namespace,
+        )
 
 
 def _with_combined_factors(formula: str, table: pd.DataFrame) -> tuple[str, pd.DataFrame]:
@@ -95,12 +91,11 @@ def _with_combined_factors(formula: str, table: pd.DataFrame) -> tuple[str, pd.D
         texts, combined = [], False
         for name, parts in factors.items():
             columns = [part.name for part in parts]
-            present = table[columns].drop_duplicates().sort_values(columns).astype(str)
-            if len(present) < present.nunique().prod():
-                levels = present.agg(":".join, axis=1)
-                first, *others = (table[column].astype(str) for column in columns)
-                labels = first.str.cat(others, sep=":")
-                table = table.assign(**{name: pd.Categorical(labels, levels, ordered=True)})
+            groups = table.groupby([table[column] for column in columns])
+            if groups.ngroups < table[columns].nunique().prod():
+                levels = groups.size().index.to_frame().astype(str).agg(":".join, axis=1)
+                labels = pd.Categorical.from_codes(groups.ngroup(), levels, ordered=True)
+                table = table.assign(**{name: labels})
                 columns, combined = [name], True
             texts.append(":".join(map(quoted, columns)))
         if combined:
@@ -126,22 +121,15 @@ def _check_terms(formula: str, table: pd.DataFrame) -> None:
 
 
 def check_model(model: bmb.Model) -> None:
-    """Raise a ValueError if Bambi has built another model than the one that was written.
-
-    It finds a formula read only in part, text among numbers, and names that clash.
-
-    Parameters
-    ----------
-    model : bambi.Model
-    """
+    """Refuse a formula that Bambi read only in part, text among numbers, and names that clash."""
     if model.family.name != "gaussian":
         return  # Other families have other rules, and fit refuses them by name.
-    terms = parse(model.formula.main, model.data.columns)
-    check_names(terms)
-    check_values(terms, model.data)
+    parsed = parse(model.formula.main, model.data.columns)
+    check_names(parsed)
+    check_values(parsed, model.data)
 
 
-def check_width(terms: Model, table: pd.DataFrame) -> None:
+def check_width(formula: str, table: pd.DataFrame) -> None:
     """Count groups and coefficients, from below, before Bambi makes a matrix of them."""
 
     def columns(part: Variable | Call) -> int:
@@ -157,10 +145,11 @@ def check_width(terms: Model, table: pd.DataFrame) -> None:
     def width(term: Term | Intercept) -> int:
         return math.prod(map(columns, components([term])))
 
+    parsed = parse(formula, table.columns)
     factors: dict[str, tuple[int, int]] = {}
-    for term in terms.group_terms:
+    for term in parsed.group_terms:
         ids = term.factor.var_names & set(table.columns)
         _, q = factors.get(term.factor.name, (0, 0))
         groups = math.prod(table[name].nunique() for name in ids)
         factors[term.factor.name] = groups, q + width(term.expr)
-    check_size(len(table), sum(map(width, terms.common_terms)), list(factors.values()))
+    check_size(len(table), sum(map(width, parsed.common_terms)), list(factors.values()))

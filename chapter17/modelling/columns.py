@@ -23,31 +23,31 @@ _BAND = re.compile(r"(?P<low>[1-9]\d*|0) ?(-|\u2013|to) ?(?P<high>[1-9]\d*)|[<>]
 _DATE = re.compile(r"\d+([-./])\d+\1\d+|\d{4}-\d\d|[a-z]{3}\W+\d", re.IGNORECASE)
 
 
-def clean_table(terms: Model, data: pd.DataFrame) -> pd.DataFrame:
+def clean_table(parsed: Model, data: pd.DataFrame) -> pd.DataFrame:
     """The rows that are complete in the formula's columns, each column in its final type."""
-    used, ids = _columns_used(terms, data), _group_columns(terms)
+    used, ids = _columns_used(parsed, data), _group_columns(parsed)
     table = data.assign(**{name: _plain(data[name]) for name in used})
-    check_values(terms, table)
+    check_values(parsed, table)
     table = _drop_blanks(table, used)
     for name in used:
         table[name] = _settle(table[name], is_id=name in ids)
     # For Bambi's own tools, which would compute in integers.
-    return table.astype(dict.fromkeys(computed_columns(terms, table) - ids, float))
+    return table.astype(dict.fromkeys(computed_columns(parsed, table) - ids, float))
 
 
-def _group_columns(terms: Model) -> set[str]:
-    return {name for term in terms.group_terms for name in term.factor.var_names}
+def _group_columns(parsed: Model) -> set[str]:
+    return {name for term in parsed.group_terms for name in term.factor.var_names}
 
 
-def _columns_used(terms: Model, data: pd.DataFrame) -> list[str]:
+def _columns_used(parsed: Model, data: pd.DataFrame) -> list[str]:
     # A constant inside a call is listed under the empty name.
-    names = terms.var_names - {""} - (set(ENCODINGS) - set(data.columns))
+    names = parsed.var_names - {""} - (set(ENCODINGS) - set(data.columns))
     for name in sorted(names):
         require_column(data, name)
         if list(data.columns).count(name) > 1:
             raise ValueError(f"The table has several columns called {name!r}. Rename them.")
-    response = terms.response.var_names
-    if twice := [name for term in terms.terms for name in term.var_names & response if name]:
+    response = parsed.response.var_names
+    if twice := [name for term in parsed.terms for name in term.var_names & response if name]:
         raise ValueError(f"{twice[0]!r} stands on both sides of the formula.")
     return [name for name in data.columns if name in names]
 
@@ -58,7 +58,7 @@ def _plain(column: pd.Series) -> pd.Series:
         column = column.where(column.notna(), np.nan).infer_objects()
     if is_numeric_dtype(column):
         return column if isinstance(column.dtype, np.dtype) else column.astype(float)
-    if column.dtype.kind in "mM" or column.dtype == object or is_string_dtype(column.dtype):
+    if column.dtype.kind in "mM" or is_string_dtype(column.dtype):
         column = column.astype("str")
     blanks = [label for label in column.dropna().unique() if not str(label).strip()]
     return column.mask(column.isin(blanks)) if blanks else column
@@ -74,19 +74,19 @@ def _labels(column: pd.Series) -> list[str]:
     return [str(label) for label in column.dropna().unique()]
 
 
-def check_values(terms: Model, table: pd.DataFrame) -> None:
+def check_values(parsed: Model, table: pd.DataFrame) -> None:
     """Refuse text that Bambi would take for categories, though it was meant as numbers."""
-    for name in terms.response.var_names & set(table.columns):
+    for name in parsed.response.var_names & set(table.columns):
         if not is_numeric_dtype(table[name]) and table[name].notna().any():
             _refuse_text(table[name], is_response=True)
-    predictors = components(terms.common_terms + [term.expr for term in terms.group_terms])
+    predictors = components(parsed.common_terms + [term.expr for term in parsed.group_terms])
     undeclared = {
         n for part in predictors if not is_declared_category(part) for n in part.var_names
     }
     for name in sorted(undeclared & set(table.columns)):
         if _looks_like_quantity(table[name]):
             _refuse_text(table[name], is_response=False)
-    for name in sorted(_group_columns(terms) & set(table.columns)):
+    for name in sorted(_group_columns(parsed) & set(table.columns)):
         _check_ids(table[name], table.attrs.get("merged", {}).get(name))
 
 

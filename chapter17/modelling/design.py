@@ -44,7 +44,8 @@ class Design:
 
     def __init__(self, model: bmb.Model) -> None:
         self.formula: str = model.formula.main
-        self.table, self.namespace = _rows_in_use(model), _own_names(model)
+        self.table = _rows_in_use(model)
+        self.namespace = _own_names(model)
         names = internals.rows_as_built(model).columns
         used = {*names, *(part for name in names for part in crossed_columns(name, self.table))}
         self.data = self.table[[name for name in self.table if name in used]]
@@ -162,7 +163,7 @@ class Design:
         source, levels = bambi_term.term.factor, list(bambi_term.groups)
         names = [name for part in source.components for name in part.var_names]
         columns = dict.fromkeys(c for name in names for c in crossed_columns(name, self.table))
-        places, firsts, group = np.unique(
+        present, firsts, group = np.unique(
             bambi_term.group_index, return_index=True, return_inverse=True
         )
         start = len(coefficient_names(self.varying_terms))
@@ -170,10 +171,10 @@ class Design:
         self.factors[source.name] = Factor(
             name=source.name,
             keys=self.data[list(columns)].iloc[firsts],
-            groups=[levels[place] for place in places],
+            groups=[levels[number] for number in present],
             levels=levels,
             blocks=blocks,
-            membership=Membership(group, len(places), slice(start, stop)),
+            membership=Membership(group, len(present), slice(start, stop)),
         )
 
     def _check_unchanged(self, model: bmb.Model) -> None:
@@ -183,7 +184,7 @@ class Design:
         for term in self.common_terms + self.varying_terms + self._terms.offsets:
             other = theirs[term.name]
             pairs.append((term.source.data, getattr(other, "predictor", other.data)))
-        if not all(np.allclose(np.ravel(a), np.ravel(b), 1e-5, 0) for a, b in pairs):
+        if not all(np.allclose(np.ravel(a), np.ravel(b), rtol=1e-5, atol=0) for a, b in pairs):
             raise ValueError(
                 f"One of {sorted(self.namespace)} was changed after the model was built. "
                 "Build the model again."

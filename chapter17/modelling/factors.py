@@ -59,6 +59,11 @@ class Factor:
         """Each fitted row's label."""
         return np.array(self.groups, dtype=object)[self.membership.group]
 
+    @property
+    def first_rows(self) -> np.ndarray:
+        """The position of each group's first row."""
+        return np.unique(self.membership.group, return_index=True)[1]
+
     def constant(self, values: Sequence | np.ndarray | pd.Series) -> bool:
         """Whether values for the fitted rows are the same throughout each group."""
         pairs = pd.DataFrame({"group": self.membership.group, "value": np.asarray(values)})
@@ -71,9 +76,8 @@ class Factor:
         asked = [ids.match(table[name], self.keys[name].unique().tolist()) for name in self.keys]
         group = [numbers.setdefault(key, len(numbers)) for key in zip(*asked, strict=True)]
         unseen = [repr(list(map(ids.spelling, key))) for key in list(numbers)[len(self.groups) :]]
-        return Membership(
-            np.array(group), len(numbers), self.membership.columns
-        ), self.groups + unseen
+        membership = Membership(np.array(group), len(numbers), self.membership.columns)
+        return membership, self.groups + unseen
 
 
 def check_identified(factors: list[Factor]) -> None:

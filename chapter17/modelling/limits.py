@@ -20,7 +20,7 @@ _OTHER_EFFECTS = (
     "group effects outside the largest factor (they are solved for together, and the time grows "
     "with the cube of their number)"
 )
-_AND_OTHERS = " and group effects outside the largest factor"
+_COMMON_CELLS = "rows x common coefficients (with any group effects outside the largest factor)"
 
 
 def check_count(name: str, value: object, least: int = 1) -> None:
@@ -45,11 +45,7 @@ def check_size(
         ("common coefficients", common, MAX_COMMON),
         ("varying coefficients", max((q for _, q in factors), default=0), MAX_VARYING),
         (_OTHER_EFFECTS, others, MAX_OTHER_EFFECTS),
-        (
-            "rows x common coefficients" + _AND_OTHERS * bool(others),
-            rows * (common + others),
-            MAX_ROWS_TIMES_COMMON,
-        ),
+        (_COMMON_CELLS, rows * (common + others), MAX_ROWS_TIMES_COMMON),
         ("draws x coefficients", draws * (common + sum(effects)), MAX_VALUES),
     ]:
         if size > limit:

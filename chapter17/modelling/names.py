@@ -12,14 +12,14 @@ _RESERVED = {"Intercept", "mu", "sigma", "chain", "draw", "sample", "__obs__"}
 _PRIOR_CLASSES = ["common", "group_specific"]
 
 
-def check_names(terms: Model) -> None:
+def check_names(parsed: Model) -> None:
     """Refuse a term whose name cannot serve as the name of its draws."""
-    groups = {term.factor.name for term in terms.group_terms}
-    common = [term for term in terms.common_terms if isinstance(term, Term)]
+    groups = {term.factor.name for term in parsed.group_terms}
+    common = [term for term in parsed.common_terms if isinstance(term, Term)]
     taken = _RESERVED | {f"{name}_corr" for name in groups} | {f"{t.name}_dim" for t in common}
-    slopes = [term.expr for term in terms.group_terms if isinstance(term.expr, Term)]
-    factors = [term.factor for term in terms.group_terms]
-    for term in [terms.response.term, *common, *slopes, *factors]:
+    slopes = [term.expr for term in parsed.group_terms if isinstance(term.expr, Term)]
+    factors = [term.factor for term in parsed.group_terms]
+    for term in [parsed.response.term, *common, *slopes, *factors]:
         name = term.name
         if name in taken and name not in groups - {t.name for t in common}:
             cause = "the model already uses that name for something else"
@@ -42,8 +42,8 @@ def check_names(terms: Model) -> None:
         raise ValueError(f"A term cannot be called {name!r}: {cause}. {advice}")
 
 
-def check_prior_names(terms: Model, priors: Mapping[str, bmb.Prior]) -> None:
-    names = [term.name for term in terms.terms] + ["sigma"]
+def check_prior_names(parsed: Model, priors: Mapping[str, bmb.Prior]) -> None:
+    names = [term.name for term in parsed.terms] + ["sigma"]
     for name, prior in priors.items():
         if name == "covariance" and name not in names:
             raise ValueError("That prior goes to the fit: ch.fit(model, covariance=ch.Decov()).")

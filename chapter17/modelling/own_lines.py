@@ -28,10 +28,11 @@ def own_weights(design: Design, factor: Factor) -> np.ndarray:
     """
     group, place = factor.membership.group, factor.membership.columns
     columns, varying = _all_columns(design.rows), design.rows.varying[:, place]
-    weights, for_all = _regress(columns, varying, 0 * group)
+    overall, for_all = _regress(columns, varying, np.zeros_like(group))
     in_groups, by_group = _regress(columns, varying, group)
     by_group &= ~for_all
-    weights = weights * for_all[:, None] + np.zeros_like(in_groups)
+    weights = np.zeros_like(in_groups)
+    weights[:, for_all] = overall[:, for_all]
     # Without a row to spare, a line would pass through any column.
     if np.bincount(group).max() > varying.shape[1]:
         weights[:, by_group] = in_groups[:, by_group]
@@ -58,9 +59,10 @@ def _regress(
     exact in every group.
     """
     # Centred and scaled, so that neither a far origin nor a unit decides what is exact.
-    has_intercept = bool(np.all(varying[:, 0] == 1))
-    to_centred, means = np.eye(varying.shape[1]), has_intercept * columns.mean(0)
-    to_centred[0, 1:] = -varying[:, 1:].mean(0) * has_intercept
+    to_centred, means = np.eye(varying.shape[1]), np.zeros(columns.shape[1])
+    if np.all(varying[:, 0] == 1):  # an intercept
+        to_centred[0, 1:] = -varying[:, 1:].mean(0)
+        means = columns.mean(0)
     basis = to_centred / np.linalg.norm(varying @ to_centred, axis=0)
     varying, columns = varying @ basis, columns - means
 
@@ -85,5 +87,4 @@ def _probe_rows(design: Design, factor: Factor) -> pd.DataFrame:
     spaced = np.linspace(0, len(scaled) - 1, PROBES).astype(int)
     predictors, own = design.data[design.predictors], design.group_level(factor)
     probes = predictors.drop(columns=own).iloc[np.union1d(spanning[: varying.shape[1]], spaced)]
-    firsts = np.unique(factor.membership.group, return_index=True)[1]
-    return predictors[own].iloc[firsts].merge(probes, how="cross")
+    return predictors[own].iloc[factor.first_rows].merge(probes, how="cross")

@@ -34,13 +34,13 @@ class Priors:
     """
 
     def __init__(self, design: Design, choices: Choices) -> None:
-        self.choices, self._lines = choices, list[tuple[str, str, str, str]]()
+        self.choices = choices
+        self._lines: list[tuple[str, str, str, str]] = []
         y, chosen = design.y - design.rows.offset, choices.priors
         self._read_coefficients(design, y)
-        self._default = SdPrior("Exponential", {"lam": 1 / y.std(ddof=1)})
-        self.sigma = (
-            sd_priors(chosen["sigma"], "sigma", 1)[0] if "sigma" in chosen else self._default
-        )
+        self.sigma = self._default = SdPrior("Exponential", {"lam": 1 / y.std(ddof=1)})
+        if "sigma" in chosen:
+            (self.sigma,) = sd_priors(chosen["sigma"], "sigma", 1)
         self._describe("sigma", self.sigma, "sigma" in chosen)
 
         self.blocks: list[BlockPrior] = []
@@ -68,14 +68,7 @@ class Priors:
 
     def _read_coefficients(self, design: Design, y: np.ndarray) -> None:
         terms, columns, chosen = design.common_terms, design.rows.common, self.choices.priors
-        self.mean, sds = np.hstack(
-            [
-                normal_prior(chosen[term.name], term.name, len(term.coefficients))
-                if term.name in chosen
-                else np.full((2, len(term.coefficients)), np.nan)
-                for term in terms
-            ]
-        )
+        self.mean, sds = np.hstack([normal_prior(chosen, term) for term in terms])
         at_zero = "Intercept" in chosen and not self.choices.center_predictors
         is_centred = terms[0].is_intercept and not at_zero
         self.centre = _centre(columns) if is_centred else np.zeros(len(sds))
@@ -107,12 +100,7 @@ class Priors:
                     f"{term.name!r} has a prior, and so does Sigma through covariance=Decov(). "
                     "Keep one of the two. covariance={'name': Decov()} is for one factor alone."
                 )
-            size = len(term.coefficients)
-            own += (
-                group_sds(chosen[term.name], term.name, size)
-                if term.name in chosen
-                else [None] * size
-            )
+            own += group_sds(chosen, term)
 
         columns, has_intercept = varying[:, place], terms[0].is_intercept
         centre = _centre(columns) if has_intercept else np.zeros(len(names))

@@ -1,7 +1,7 @@
 """The priors that a standard deviation can have.
 
 Each is ``scale * W ** (1 / power)`` for one of three base distributions of W, whose densities the
-engine has. A new family of that form needs only an entry in `FAMILIES`.
+engine has. docs/maintaining.md shows how to add a family.
 """
 
 from collections.abc import Callable
@@ -60,6 +60,8 @@ FAMILIES: dict[str, dict[tuple[str, ...], Callable[..., Form]]] = {
         ("mu", "sigma"): _inverse_gamma,
     },
 }
+# The arguments, of any prior, that need not be positive.
+SIGNED = {("Normal", "mu"), ("LogNormal", "mu")}
 
 
 @dataclass(frozen=True)

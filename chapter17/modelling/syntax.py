@@ -35,19 +35,7 @@ class Bracket:
 
 
 def parse(formula: str, columns: Iterable[Hashable]) -> Model:
-    """List the terms of a formula, all of it.
-
-    Parameters
-    ----------
-    formula : str
-        In Bambi's syntax.
-    columns : iterable
-        The table's column names.
-
-    Returns
-    -------
-    formulae.terms.Model
-    """
+    """List the terms of a formula, all of it, for a table with these columns."""
     bare = _QUOTED.sub("\n", formula)
     _require_backticks(bare, columns)
     try:
@@ -57,16 +45,16 @@ def parse(formula: str, columns: Iterable[Hashable]) -> Model:
         if (unread := internals.first_unread(formula)) is not None:
             raise SyntaxError(f"it stops making sense at {unread!r}")
         _refuse_ignored_operators(formula)
-        terms = model_description(formula)
-        if terms.response is None:
+        parsed = model_description(formula)
+        if parsed.response is None:
             raise SyntaxError("it needs a response, then ~")
-        if numbers := [name for name in terms.var_names if not isinstance(name, str)]:
+        if numbers := [name for name in parsed.var_names if not isinstance(name, str)]:
             raise SyntaxError(f"{numbers[0]} is a number; a column of that name needs backticks")
     except (SyntaxError, *internals.SYNTAX_ERRORS) as error:
         hint = next((hint for sign, hint in _HINTS.items() if sign in bare), _EXAMPLE)
         cause = str(error).rstrip(".").replace("Don't know how to parse ''", "it ends too soon")
         raise ValueError(f"Cannot read the formula {formula!r}: {cause}. {hint}") from None
-    return terms
+    return parsed
 
 
 def brackets(formula: str) -> list[Bracket]:
@@ -129,9 +117,10 @@ def crossed_columns(name: str, columns: Iterable[Hashable]) -> list[str]:
 def _require_backticks(bare: str, columns: Iterable[Hashable]) -> None:
     """Refuse a name such as km/h in the open, where it would be read as km nested in h."""
     for name in sorted(map(str, columns), key=len, reverse=True):
-        awkward = any(map(str.isalpha, name)) and not _PLAIN_NAME.fullmatch(name)
-        awkward &= crossed_columns(name, columns) == [name]
-        if awkward and re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.])", bare):
+        is_awkward = any(map(str.isalpha, name)) and quoted(name) != name
+        if not is_awkward or crossed_columns(name, columns) != [name]:
+            continue
+        if re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.])", bare):
             raise ValueError(
                 f"In a formula, the column name {name!r} must stand between backticks: `{name}`. "
                 "Without them it is not read as one name."

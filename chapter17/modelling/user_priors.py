@@ -1,6 +1,6 @@
 """Read the priors that the user set in Bambi, and refuse by name those that cannot be used."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +11,8 @@ import numpy as np
 from chapter17.modelling import internals
 from chapter17.modelling.covariance_priors import Decov
 from chapter17.modelling.scope import refuse
-from chapter17.modelling.sd_priors import FAMILIES, SdPrior
+from chapter17.modelling.sd_priors import FAMILIES, SIGNED, SdPrior
+from chapter17.modelling.terms import Term
 
 type Covariance = Decov | Mapping[str, Decov] | None
 
@@ -21,8 +22,8 @@ class Choices:
     """What the user said of the priors: in Bambi, by name, and through ``covariance=``."""
 
     priors: dict[str, Any]
-    center_predictors: bool
-    covariance: Covariance
+    center_predictors: bool = True
+    covariance: Covariance = None
 
     @classmethod
     def of(cls, model: bmb.Model, covariance: Covariance) -> "Choices":
@@ -60,15 +61,15 @@ class Choices:
         return {name: given.get(name) for name in factors}
 
 
-def _numbers(prior: bmb.Prior, name: str, size: int, signed: bool) -> dict[str, np.ndarray]:
-    """A prior's arguments, one value for each coefficient. With ``signed``, mu may be below 0."""
+def _numbers(prior: bmb.Prior, name: str, size: int) -> dict[str, np.ndarray]:
+    """A prior's arguments, one value for each coefficient."""
     numbers = {}
     for key, value in prior.args.items():
         try:
             numbers[key] = np.broadcast_to(np.asarray(value, dtype=float), size)
         except (TypeError, ValueError):
             refuse(f"the prior {prior} on {name!r}, whose {key} is not {size} plain number(s)")
-        floor = -np.inf if signed and key == "mu" else 0
+        floor = -np.inf if (prior.name, key) in SIGNED else 0
         if not np.all((floor < numbers[key]) & (numbers[key] < np.inf)):
             raise ValueError(f"The prior {prior} on {name!r} has an impossible {key}.")
     return numbers
@@ -79,11 +80,14 @@ def _is_normal(prior: Any) -> bool:
     return plain and prior.name == "Normal" and set(prior.args) <= {"mu", "sigma"}
 
 
-def normal_prior(prior: Any, name: str, size: int) -> np.ndarray:
-    """The means, and below them the sds, of a common term's coefficients."""
-    if not _is_normal(prior):
-        refuse(f"the prior {prior} on {name!r}; a coefficient takes Normal(mu, sigma)")
-    args = {"mu": np.zeros(size), "sigma": np.ones(size)} | _numbers(prior, name, size, True)
+def normal_prior(chosen: dict[str, Any], term: Term) -> np.ndarray:
+    """The means, and below them the sds, of a common term's coefficients. NaN if not chosen."""
+    name, size = term.name, len(term.coefficients)
+    if name not in chosen:
+        return np.full((2, size), np.nan)
+    if not _is_normal(chosen[name]):
+        refuse(f"the prior {chosen[name]} on {name!r}; a coefficient takes Normal(mu, sigma)")
+    args = {"mu": np.zeros(size), "sigma": np.ones(size)} | _numbers(chosen[name], name, size)
     return np.array([args["mu"], args["sigma"]])
 
 
@@ -93,12 +97,16 @@ def sd_priors(prior: Any, name: str, size: int) -> list[SdPrior]:
     if not plain or tuple(sorted(prior.args)) not in FAMILIES.get(prior.name, {}):
         taken = ", ".join(f"{f}({', '.join(next(iter(forms)))})" for f, forms in FAMILIES.items())
         refuse(f"the prior {prior} on {name!r}; a standard deviation takes {taken}")
-    args = _numbers(prior, name, size, prior.name == "LogNormal")
+    args = _numbers(prior, name, size)
     return [SdPrior(prior.name, {key: args[key][k] for key in sorted(args)}) for k in range(size)]
 
 
-def group_sds(prior: Any, name: str, size: int) -> list[SdPrior]:
-    """The priors on the sds of a group term's coefficients."""
+def group_sds(chosen: dict[str, Any], term: Term) -> Sequence[SdPrior | None]:
+    """The priors on the sds of a group term's coefficients. None if not chosen."""
+    name, size = term.name, len(term.coefficients)
+    if name not in chosen:
+        return [None] * size
+    prior = chosen[name]
     mean = prior.args.get("mu", 0)
     if not _is_normal(prior) or isinstance(mean, bmb.Prior) or np.any(mean):
         refuse(f"the prior {prior} on {name!r}; a group term takes Normal(mu=0, sigma=a prior)")

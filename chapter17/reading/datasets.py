@@ -43,17 +43,7 @@ DATA_SETS = {
 
 
 def bundled(folder: Literal["data", "notebooks"]) -> Path:
-    """Locate a folder that ships with the course.
-
-    Parameters
-    ----------
-    folder : {"data", "notebooks"}
-        It lies inside the package in a wheel, and beside the package in a checkout.
-
-    Returns
-    -------
-    pathlib.Path
-    """
+    """Locate a folder that lies inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).resolve().parents[1]
     return package / folder if (package / folder).is_dir() else package.parent / folder
 

@@ -13,7 +13,7 @@ import xarray as xr
 from chapter17.engine import theta
 from chapter17.engine.parameters import Parameters
 from chapter17.engine.threads import one_thread
-from chapter17.modelling.building import rebuild
+from chapter17.modelling.building import bambi_model
 from chapter17.modelling.design import Design
 from chapter17.modelling.factors import Factor
 from chapter17.modelling.limits import check_count, check_prediction_size, chunks
@@ -73,7 +73,7 @@ class Draws:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         formula, table, namespace = state["model"]
-        model = rebuild(formula, table, state["_priors"].choices, namespace)
+        model = bambi_model(formula, table, state["_priors"].choices, namespace)
         vars(self).update(state, model=model, design=Design(model))
 
     @property
@@ -269,7 +269,9 @@ class Draws:
         >>> list(fit.variance_shares())
         ['between', 'within', 'pi', 'runner']
         """
-        p, factors = self._parameters, self.design.factors or {"": self.design.factor()}
+        p, factors = self._parameters, self.design.factors
+        if not factors:
+            raise ValueError(f"{self.design.formula!r} has no group term, so nothing varies.")
         variances, pi, names = {}, [], []
         for name, factor in factors.items():
             columns = factor.membership.columns
@@ -279,15 +281,12 @@ class Draws:
             pi.append(squares / squares.sum(1, keepdims=True))
             names += [c if len(factors) == 1 else f"{c}|{name}" for c in factor.coefficients]
         total = sum(variances.values()) + p.sigma**2
-        within, pi_array = (
-            self._array(p.sigma**2 / total),
-            self._array(np.hstack(pi), coefficient=names),
-        )
-        shares = xr.Dataset({"between": 1 - within, "within": within, "pi": pi_array})
+        within = self._array(p.sigma**2 / total)
+        shares = xr.Dataset({"between": 1 - within, "within": within})
+        shares["pi"] = self._array(np.hstack(pi), coefficient=names)
         for name, variance in variances.items():
-            shares[f"{name}_share" if name in shares.variables else name] = self._array(
-                variance / total
-            )
+            label = f"{name}_share" if name in shares.variables else name
+            shares[label] = self._array(variance / total)
         return shares
 
     def thin(self, draws: int) -> "Draws":
@@ -323,18 +322,19 @@ class Draws:
     def _simulate(
         self, table: pd.DataFrame | None, seed: int | None, left_out: list[str], noise: bool
     ) -> xr.DataArray:
-        design, p, seed = self.design, self._parameters, self._seed if seed is None else seed
+        design, p = self.design, self._parameters
+        seed = self._seed if seed is None else seed
         rows, labels = design.new_rows(None if table is None else pd.DataFrame(table), left_out)
         check_prediction_size(len(rows), len(p))
 
         effects = list(p.effects)
         for k, membership in enumerate(rows.factors):
-            if unseen := labels[k][effects[k].shape[1] :]:
-                new = (
-                    p.new_effects(membership.columns, 1, stream(seed, k, name)) for name in unseen
-                )
+            unseen = labels[k][effects[k].shape[1] :]
+            new = [p.new_effects(membership.columns, 1, stream(seed, k, name)) for name in unseen]
+            if new:
                 effects[k] = np.hstack([effects[k], *new])
-        p, values = replace(p, effects=effects), np.empty((len(p), len(rows)), order="F")
+        p = replace(p, effects=effects)
+        values = np.empty((len(p), len(rows)), order="F")
         for batch in chunks(len(p), len(rows)):
             values[batch] = p[batch].mean(rows)
         if noise:
@@ -345,16 +345,14 @@ class Draws:
     @one_thread
     def _own_coefficients(self, p: Parameters, factor: Factor) -> np.ndarray:
         with_offset = np.column_stack([p.beta, np.ones(len(p))])
-        of_common, of_varying = np.split(
-            own_weights(self.design, factor), [with_offset.shape[1]], 1
-        )
+        weights = own_weights(self.design, factor)
+        of_common, of_varying = np.split(weights, [with_offset.shape[1]], axis=1)
         own = np.tensordot(with_offset, of_common, (1, 1))
-        firsts = np.unique(factor.membership.group, return_index=True)[1]
         for other, effects in zip(self.design.rows.factors, p.effects, strict=True):
             if other is factor.membership:
                 own += effects
             elif factor.constant(other.group):
-                larger = effects[:, other.group[firsts]]
+                larger = effects[:, other.group[factor.first_rows]]
                 own += np.einsum("sjc,jck->sjk", larger, of_varying[:, other.columns])
         return own
 

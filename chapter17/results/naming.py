@@ -21,13 +21,12 @@ def in_notation(design: Design, p: Parameters) -> tuple[pd.Series, np.ndarray]:
         is_alone, varying = len(design.factors) == 1, _numbered(factor.coefficients)
         index, whose = ("", "") if is_alone else (f"[{factor.name}]", f" by {factor.name}")
         terms |= {f"sigma_{k}{index}": f"sd of {name}{whose}" for k, name in varying}
-        for (i, first), (j, second) in ((varying[a], varying[b]) for a, b in factor.pairs):
+        for one, other in factor.pairs:
+            (i, first), (j, second) = varying[one], varying[other]
             symbol = "rho" if len(varying) == 2 else f"rho_{i}{j}"
             terms[symbol + index] = f"correlation of {first} and {second}{whose}"
-        draws += [
-            p.sds(factor.membership.columns),
-            p.correlations(factor.membership.columns, factor.pairs),
-        ]
+        columns = factor.membership.columns
+        draws += [p.sds(columns), p.correlations(columns, factor.pairs)]
     return pd.Series(terms, name="term"), np.column_stack(draws)
 
 
@@ -56,7 +55,7 @@ def as_dataset(design: Design, p: Parameters, chains: int, seed: int) -> xr.Data
             if coords.get(dimension, term.levels) != term.levels:  # only one has an intercept
                 dimension = f"{term.name}__expr_dim"
             levels = _levels(term, dimension)
-            add(term.name, effects[..., columns], {_groups(factor): factor.levels} | levels)
+            add(term.name, effects[..., columns], {_groups_dim(factor): factor.levels} | levels)
             add(f"{term.name}_sigma", sds[:, columns], levels)
         if pairs := [", ".join(factor.coefficients[k] for k in pair) for pair in factor.pairs]:
             correlations = p.correlations(factor.membership.columns, factor.pairs)
@@ -70,7 +69,7 @@ def from_dataset(design: Design, draws: xr.Dataset, loadings: np.ndarray) -> Par
     beta = np.hstack([draws[term.name].values.reshape(count, -1) for term in design.common_terms])
     effects = []
     for factor in design.factors.values():
-        own = [draws[term.name].sel({_groups(factor): factor.groups}) for term in factor.terms]
+        own = [draws[term.name].sel({_groups_dim(factor): factor.groups}) for term in factor.terms]
         effects.append(np.dstack([a.values.reshape(count, len(factor.groups), -1) for a in own]))
     return Parameters(draws["sigma"].values.ravel(), loadings, beta, effects)
 
@@ -85,7 +84,7 @@ def _for_all_levels(factor: Factor, effects: np.ndarray, p: Parameters, seed: in
     return result
 
 
-def _groups(factor: Factor) -> str:
+def _groups_dim(factor: Factor) -> str:
     return f"{factor.name}__factor_dim"
 
 

@@ -168,13 +168,10 @@ class Fit(Draws):
                 )
             # In the sampler's coordinates, where no far origin hides a small variance.
             to_user = regression.to_user[each.membership.columns, each.membership.columns]
-            variances, axes = np.linalg.eigh(
-                np.linalg.solve(to_user, np.linalg.solve(to_user, matrix).T)
-            )
+            rescaled = np.linalg.solve(to_user, np.linalg.solve(to_user, matrix).T)
+            variances, axes = np.linalg.eigh(rescaled)
             if not variances[0] >= -1e-8 * variances[-1]:
-                raise ValueError(
-                    "The covariance matrix gives some combination a negative variance."
-                )
+                raise ValueError("The covariance matrix gives a combination a negative variance.")
             blocks.append(to_user @ axes * np.sqrt(np.maximum(variances, 0)))
         means = regression.draw(np.array([float(sigma_y)]), linalg.block_diag(*blocks)[None], None)
         own = self._own_coefficients(means, factor)[0]

@@ -15,7 +15,7 @@ import xarray as xr
 from pandas.api.types import is_numeric_dtype
 
 from chapter17.engine.sampling import Settings
-from chapter17.modelling.building import check_width, rebuild
+from chapter17.modelling.building import bambi_model, check_width
 from chapter17.modelling.covariance_priors import Decov
 from chapter17.modelling.design import Design
 from chapter17.modelling.limits import MAX_VALUES
@@ -110,13 +110,13 @@ def _fields(tree: xr.DataTree) -> dict[str, Any]:
     table = _table_from_dataset(tree["table"].dataset, description["columns"])
     table.attrs["labels"] = description["labels"]
     _check_calls(formula, table, {})
-    check_width(parse(formula, table.columns), table)
+    check_width(formula, table)
     choices = Choices(
         priors={name: _prior_from_json(prior) for name, prior in description["priors"].items()},
         center_predictors=description["center_predictors"],
         covariance={name: Decov(**d) for name, d in description["covariance"].items()} or None,
     )
-    model = rebuild(formula, table, choices, {})
+    model = bambi_model(formula, table, choices, {})
     design = Design(model)
     loadings = tree["covariance"].dataset["loadings"].values
     return {
@@ -175,10 +175,8 @@ def _table_as_dataset(table: pd.DataFrame) -> xr.Dataset:
     for number, column in enumerate(columns):
         name = f"column_{number}"
         if is_numeric_dtype(column):
-            dataset[name] = (
-                "row",
-                column.to_numpy(float) if column.hasnans else np.array(column.tolist()),
-            )
+            values = column.to_numpy(float) if column.hasnans else np.array(column.tolist())
+            dataset[name] = "row", values
             continue
         if not (isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered):
             column = column.astype(object).infer_objects().astype("category")  # sorted, as by Bambi

@@ -164,7 +164,7 @@ def test_a_term_that_is_not_finite_is_located(table, text):
 def test_only_the_combinations_that_occur_are_groups():
     pupil = np.arange(660) // 3
     table = pd.DataFrame({"y": np.sin(np.arange(660)), "school": pupil // 2, "pupil": pupil})
-    design = Design(model("y ~ (1 | school:pupil)", table))
+    design = Design(model("y ~ (1 | school:pupil)", table.set_index("school", drop=False)))
     assert design.factor("school:pupil").levels == [f"{k // 2}:{k}" for k in range(220)]
     new, _ = design.new_rows(pd.DataFrame({"school": [5, 5], "pupil": [11, 12]}))
     assert list(new.factors[0].group) == [11, 220]
