@@ -1,8 +1,15 @@
 # %% [markdown]
 # # Exercises with solutions
 #
-# Sixteen exercises on sleep, voices and coffee. They follow the five sections of the course and
-# end with an analysis of your own, and each one checks your numbers.
+# Exercises on sleep, voices, coffee and songs, each of which checks your numbers. The first sixteen
+# follow the lecture and end with an analysis of your own. Two more ask you to write a model and a
+# prior, and the rest go with notebooks 9 to 11.
+#
+# You will practise
+#
+# - fitting, reading and comparing hierarchical models on data that are new to you;
+# - writing a model in notation and in PyMC, and defending a prior;
+# - repairing a fit that fails, and a model whose noise or layers are too simple.
 #
 # Work in the empty cell under a question. Then put your results in place of the `...` in the next
 # cell and run it. The check allows for Monte Carlo error, so any seed will do, and it gives a hint
@@ -10,10 +17,15 @@
 # Nothing checks the written answers, so hold them up against the notebook that each part names.
 
 # %%
+import logging
+import warnings
+
 import arviz as az
 import bambi as bmb
 import numpy as np
 import pandas as pd
+import pymc as pm
+from scipy import stats
 
 import chapter17 as ch
 from chapter17 import plots
@@ -21,7 +33,7 @@ from chapter17.course import versions
 from chapter17.course.exercises import SelfCheck
 
 SEED = 84735
-self_check = SelfCheck()
+self_check = SelfCheck("chapter", "further")
 
 # %% [markdown] tags=["solution"]
 # In these solutions a wrong answer stops the notebook.
@@ -49,12 +61,20 @@ coffee = ch.load("coffee", raw=True)
 plots.data_panels(sleep, "Days", "Reaction", "Subject")
 
 # %% [markdown]
-# **Figure 8.1.** Reaction times over the sleep study, one panel for each subject.
+# <a id="figure-8.1"></a>**Figure 8.1.**
+# Reaction times over the sleep study, one panel for each subject.
 # <!-- alt: A grid of small scatter plots of reaction time against day. Most subjects get slower,
 # some steeply, and a few hardly change. -->
 
 # %% [markdown]
-# The checks expect the priors below, so pass them to every model.
+# The checks expect these priors, so pass them to every model with `priors=`. The intercept's prior
+# applies at the predictors' means, and an Exponential is given by its rate.
+#
+# | Name | Intercept | Slope | $\sigma_y$ |
+# |---|---|---|---|
+# | `sleep_priors` | $N(300, 50^2)$ | $N(10, 10^2)$ | $\text{Exp}(0.02)$ |
+# | `voices_priors` | $N(200, 50^2)$ | $N(0, 50^2)$ | $\text{Exp}(0.02)$ |
+# | `coffee_priors` | $N(82, 5^2)$ | $N(0, 10^2)$ | $\text{Exp}(0.4)$ |
 
 
 # %%
@@ -79,8 +99,10 @@ coffee_priors = {
 }
 
 # %% [markdown]
-# Fit a model that has a group term with `ch.fit(model, **GROUPED)`, and one that has none with
-# `ch.fit(model, **POOLED)`. Every interval is equal-tailed and holds 80% of the probability.
+# Fit a model that has no group term with `ch.fit(model, **POOLED)`, which asks for 5,000 draws a
+# chain. Fit one that has a group term with `ch.fit(model, **GROUPED)`, which adds the prior
+# `ch.Decov()` for the spread between groups. Every interval is equal-tailed and holds 80% of the
+# probability.
 # <!-- given: 80 -->
 
 # %%
@@ -95,7 +117,7 @@ GROUPED = {"covariance": ch.Decov(), **POOLED}
 # ### Exercise 1: Ignore the speakers
 #
 # Is polite speech lower in pitch? Regress `pitch` on `attitude` as if every row came from
-# a different person. Give the interval for the effect of politeness.
+# a different person. Give the interval for the effect of politeness: polite minus informal, in Hz.
 #
 # Then say which assumption of this model the data break.
 
@@ -360,8 +382,10 @@ self_check(10, parameters=parameters, effective_draws=effective_draws)
 slopes = slopes_fit.coefficients().sel(coefficient="Days")
 global_slope = slopes_fit.idata.posterior["Days"].mean()
 plots.shrinkage(slopes_fit, mark=[335])
+
 # %% [markdown] tags=["solution"]
-# **Figure 8.2.** Each arrow leads from a subject's own line to their partially pooled one.
+# <a id="figure-8.2"></a>**Figure 8.2.**
+# Each arrow leads from a subject's own line to their partially pooled one.
 # The level is taken on the mean day, where it is more closely tied to the slope than on day 0.
 # <!-- alt: Arrows in the plane of level and slope point inward, toward the centre of nested
 # ellipses. The arrow of subject 335 starts at a negative slope and ends near zero. -->
@@ -373,8 +397,8 @@ self_check(11, slope=slope, moved=moved)
 
 # %% [markdown] tags=["work"]
 # More. Three days would say less about the subject's own slope, so the population would count for
-# more. With all ten days the model still believes that this subject is unusual, but no longer that
-# short sleep helps them.
+# more. With all ten days the model still believes that this subject is unusual. But their slope is
+# now close to zero, so it no longer says that short sleep helps them.
 
 # %% [markdown]
 # ## Prediction and comparison
@@ -393,8 +417,10 @@ self_check(11, slope=slope, moved=moved)
 rows = pd.DataFrame({"Subject": ["308", "Someone new"], "Days": 9})
 ends = slopes_fit.predict(rows).quantile([0.1, 0.9], dim=["chain", "draw"])
 plots.predictions(slopes_fit, rows, labels=["Subject 308", "Someone new"])
+
 # %% [markdown] tags=["solution"]
-# **Figure 8.3.** Predicted reaction times on day 9 for subject 308 and for a new person.
+# <a id="figure-8.3"></a>**Figure 8.3.**
+# Predicted reaction times on day 9 for subject 308 and for a new person.
 # <!-- alt: Two predictive densities. That of subject 308 is narrow and lies at slow times. That of
 # the new person is much wider and is centred on faster times. -->
 
@@ -413,7 +439,8 @@ self_check(12, known_width=known_width, new_width=new_width)
 # Compare the fits of Exercises 5 and 9. How much ELPD do varying slopes gain when one measurement
 # is left out at a time? How much when one whole subject is left out?
 #
-# Which question does each comparison answer, and which model would you choose?
+# Which question does each comparison answer? Do they clearly separate the models? Which model would
+# you report, and on what grounds?
 
 # %% tags=["work"]
 fits = {"intercepts": intercepts_fit, "slopes": slopes_fit}
@@ -428,9 +455,18 @@ self_check(13, gain_by_row=gain_by_row, gain_by_group=gain_by_group)
 
 # %% [markdown] tags=["work"]
 # Leaving out a row asks how well we predict one more day of a known subject. Leaving out a subject
-# asks how well we predict the whole record of a stranger. Varying slopes win both times, but by
-# only one or two standard errors of the difference (`dse`), which alone would not settle it.
-# Figure 8.1 and the interval for $\sigma_1$ point the same way, so choose varying slopes.
+# asks how well we predict the whole record of a stranger. Varying slopes lead both times. But each
+# gap is under two standard errors of the difference (`dse`), so the data do not clearly separate
+# the models.
+#
+# The choice then rests on the purpose, as in notebook 5. For a forecast alone, these scores would
+# let us keep the simpler model. But this study is about the slope, and Exercise 9 showed that the
+# slopes differ. A model that ignores this is too sure of the average slope, as the intervals below
+# show. So report varying slopes, and do not claim that they predict better.
+
+# %% tags=["solution"]
+average_slopes = {name: fit.summary().loc["beta_1"] for name, fit in fits.items()}
+pd.DataFrame(average_slopes.values(), index=list(fits)).round(2)
 
 # %% [markdown]
 # ## A full analysis: coffee
@@ -498,8 +534,8 @@ self_check(15, named_slope=named_slope, lumped_slope=lumped_slope)
 # %% [markdown]
 # ### Exercise 16: From question to report
 #
-# A buyer tastes a batch from a farm that is new to them. Does the grade for `aftertaste` help to
-# predict its rating, beyond the grade for `aroma`?
+# A buyer is offered all the batches of a farm that is new to them. Do the grades for `aftertaste`
+# help to predict that whole set of ratings, beyond the grades for `aroma`?
 #
 # Use the named farms. Add `aftertaste` to the model of Exercise 14, with the same prior as `aroma`.
 # Check the chains and the posterior predictive fit. Give the posterior mean of the slope of `aroma`
@@ -516,8 +552,10 @@ pd.DataFrame([taste_fit.diagnostics()], index=["both grades"]).round(2)
 
 # %% tags=["solution"]
 plots.predictive_check(taste_fit)
+
 # %% [markdown] tags=["solution"]
-# **Figure 8.4.** The observed ratings beside ratings simulated from the model with both grades.
+# <a id="figure-8.4"></a>**Figure 8.4.**
+# The observed ratings beside ratings simulated from the model with both grades.
 # <!-- alt: The observed density of ratings has a sharper peak than the simulated densities, and a
 # longer tail of low ratings. -->
 
@@ -531,12 +569,428 @@ gain = scores.loc["both grades", "elpd"] - scores.loc["aroma", "elpd"]
 self_check(16, aroma_slope=aroma_slope, gain=gain)
 
 # %% [markdown] tags=["work"]
-# Aftertaste helps. For a farm that the model has not seen, it raises the ELPD by well over two
-# standard errors. The slope of aroma falls by about half, because the two grades rise together and
-# aroma was standing in for both. Three cautions apply. The results cover named farms only. A few
-# batches rate far lower than a Normal model expects, so it understates the risk of a very poor
-# batch. And the grades are themselves parts of the rating, so the slopes serve for prediction and
-# say nothing about cause.
+# The buyer's question leaves out whole farms, and scores each farm's batches jointly. Leaving out
+# single batches happens to give a similar gain here, but is about a farm that we know.
+#
+# Aftertaste helps. For the batches of a farm that the model has not seen, it raises the ELPD by
+# well over two standard errors of the difference. The slope of aroma falls by about half, because
+# the two grades rise together and aroma was standing in for both. Three cautions apply. The results
+# cover named farms only. A few batches rate far lower than a Normal model expects
+# ([Figure 8.4](#figure-8.4)), so it understates the risk of a very poor batch. And the grades are
+# themselves parts of the rating, so the slopes serve for prediction and say nothing about cause.
+
+# %% [markdown]
+# ## Write it down
+#
+# These go with notebooks [2](../02_varying_intercepts.ipynb) and [3](../03_varying_slopes.ipynb),
+# and need no fit.
+#
+# ### Exercise 17: From a formula to notation
+#
+# Write `pitch ~ attitude + (attitude | subject)` in notation, in three layers, with `voices_priors`
+# and `Decov`. Define each symbol, and give its unit.
+#
+# Then use what you wrote. Suppose that $\sigma_0 = 60$, $\sigma_1 = 20$, $\rho = -0.5$ and
+# $\sigma_y = 30$, and that $\beta_0$ and $\beta_1$ are known. Take a polite recording minus an
+# informal one. Give the standard deviation of that difference if one new speaker makes both, and if
+# two new speakers make one each. Which study would you run?
+# <!-- given: 60 20 -0.5 30 -->
+
+# %% [markdown] tags=["work"]
+# Let $Y_{ij}$ be the pitch of recording $i$ by speaker $j$. Let $X_{ij}$ be 1 if it is polite and 0
+# if it is informal, with mean $\bar X$. Layer 1 is
+#
+# $$
+# Y_{ij} \mid \beta_{0j}, \beta_{1j}, \sigma_y \sim N(\beta_{0j} + \beta_{1j} X_{ij}, \sigma_y^2),
+# $$
+#
+# where $\beta_{0j}$ is the speaker's informal pitch, $\beta_{1j}$ their change when polite, and
+# $\sigma_y$ the scatter of their recordings. Layer 2 is
+#
+# $$
+# \begin{aligned}
+# (\beta_{0j}, \beta_{1j}) \mid \beta_0, \beta_1, \Sigma &\sim N((\beta_0, \beta_1), \Sigma) \\
+# \Sigma &= \begin{bmatrix} \sigma_0^2 & \rho \sigma_0 \sigma_1 \\
+# \rho \sigma_0 \sigma_1 & \sigma_1^2 \end{bmatrix},
+# \end{aligned}
+# $$
+#
+# where $\beta_0$ and $\beta_1$ are the averages over speakers, $\sigma_0$ and $\sigma_1$ the
+# spreads around them, and $\rho$ the correlation. All but $\rho$ are in Hz. Layer 3 is
+#
+# $$
+# \begin{aligned}
+# \beta_0 + \beta_1 \bar X &\sim N(200, 50^2), & \beta_1 &\sim N(0, 50^2), \\
+# \sigma_y &\sim \text{Exp}(0.02), & \Sigma \mid \sigma_y &\sim \text{Decov}(1, 1, 1, 1).
+# \end{aligned}
+# $$
+#
+# With one speaker, $\beta_{0j}$ cancels, and the difference has variance
+# $\sigma_1^2 + 2 \sigma_y^2$. With two, both baselines stay in it, and the polite speaker's is
+# correlated with their change. That adds $2 \sigma_0^2 + 2 \rho \sigma_0 \sigma_1$. So let every
+# speaker do both: the standard deviation is about half, which is worth nearly four times the pairs.
+
+# %% tags=["answer"]
+sd_0, sd_1, sd_y = 60, 20, 30
+one_speaker = np.sqrt(sd_1**2 + 2 * sd_y**2)
+two_speakers = np.sqrt(one_speaker**2 + 2 * sd_0**2 + 2 * -0.5 * sd_0 * sd_1)
+self_check(17, one_speaker=one_speaker, two_speakers=two_speakers)
+
+# %% [markdown]
+# ### Exercise 18: Defend a prior
+#
+# Before the sleep study, a researcher tells you two things. With probability 80%, a day of short
+# sleep slows the average person by 2 to 18 ms, and both kinds of miss are equally likely. With
+# probability 5%, $\sigma_y$ is above 100 ms. Give the standard deviation of the Normal prior for
+# $\beta_1$, and the rate of the Exponential prior for $\sigma_y$, that say just this.
+#
+# About $\sigma_1$, the spread of people's slopes, they have no opinion. Choose a prior for it
+# yourself, without the data. Simulate what it implies for one person's change over nine days. Then
+# defend it in a paragraph that a referee could disagree with.
+# <!-- given: 2 18 5 100 -->
+
+# %% tags=["work"]
+slope_prior = stats.norm(10, (18 - 10) / stats.norm.ppf(0.9))
+rng = np.random.default_rng(SEED)
+changes = {}
+for prior_mean_of_sd in [0.5, 5, 50]:
+    spreads = rng.exponential(prior_mean_of_sd, size=100_000)
+    change = 9 * rng.normal(slope_prior.rvs(spreads.size, random_state=rng), spreads)
+    changes[f"Exp({1 / prior_mean_of_sd:g})"] = np.quantile(change, [0.01, 0.1, 0.9, 0.99])
+pd.DataFrame(changes, index=["1%", "10%", "90%", "99%"]).T.round().astype(int)
+
+# %% tags=["answer"]
+slope_prior_sd = slope_prior.std()
+noise_rate = -np.log(0.05) / 100  # an Exponential exceeds x with probability exp(-rate * x)
+self_check(18, slope_prior_sd=slope_prior_sd, noise_rate=noise_rate)
+
+# %% [markdown] tags=["work"]
+# The table holds quantiles of one person's change in ms, under three priors for $\sigma_1$. One
+# good defence runs like this.
+#
+# "We take $\sigma_1 \sim \text{Exp}(0.2)$. Its mean, 5 ms a day, is half the expected effect: some
+# people may be untouched and others hit twice as hard, yet slopes that are all alike stay possible.
+# The changes that it implies are nearly all possible for a reaction time of about 300 ms.
+# $\text{Exp}(0.02)$ looks more modest, but often makes a person faster by more than their whole
+# reaction time. $\text{Exp}(2)$ all but assumes that people react alike, which is what we want to
+# find out. We also report the fit with the mean of our prior halved and doubled."
+#
+# Yours may differ. It should name the unit, say what the prior rules out, show a consequence that
+# one could observe, and owe nothing to the data.
+
+# %% [markdown]
+# ## The model in PyMC
+#
+# These go with [notebook 9](../09_pymc.ipynb). For PyMC and for Bambi's own `fit`, the checks
+# expect four chains of 2,000 draws from a healthy fit. `SAMPLING` asks for that many.
+
+# %%
+SAMPLING = {"chains": 4, "draws": 2000, "random_seed": SEED, "quiet": True}
+logging.getLogger("pymc").setLevel(logging.WARNING)  # no routine notices
+# Bambi and ArviZ set off this notice from xarray. Only their authors can act on it.
+warnings.filterwarnings("ignore", "DataTree.ds is deprecated")
+
+# %% [markdown]
+# ### Exercise 19: Sleep, by hand
+#
+# Write varying intercepts for the sleep data in PyMC, in the centred form. Measure `Days` from its
+# mean. Use the priors in the table at the top, and $\sigma_0 \sim \text{Exp}(0.02)$ in place of
+# `Decov`. Sample with `pm.sample(nuts_sampler="nutpie", **SAMPLING)`.
+#
+# Give the posterior means of the typical level, $\beta_0$, and of the levels' spread, $\sigma_0$.
+# Then give the upper end of the prediction interval for a new person on day 9, with no helper.
+#
+# Why is $\beta_0$ so far from its value in Exercise 5?
+
+
+# %% tags=["work"]
+def varying_intercepts(y, x, groups, priors, centred=True):
+    j, labels = pd.factorize(groups)
+    with pm.Model(coords={"group": list(labels)}) as model:
+        beta_0 = pm.Normal("beta_0", *priors["beta_0"])
+        beta_1 = pm.Normal("beta_1", *priors["beta_1"])
+        sigma_y = pm.Exponential("sigma_y", lam=0.02)
+        sigma_0 = pm.Exponential("sigma_0", lam=0.02)
+        if centred:
+            level = pm.Normal("level", beta_0, sigma_0, dims="group")
+        else:
+            level = beta_0 + sigma_0 * pm.Normal("z", 0, 1, dims="group")
+        mu = level[j] + beta_1 * (x - x.mean()).to_numpy()
+        pm.Normal("y", mu, sigma_y, observed=y)
+    return model
+
+
+def health(idata):
+    table = az.summary(idata, kind="diagnostics", round_to="none")
+    return {
+        "divergences": int(idata.sample_stats["diverging"].sum()),
+        "largest R-hat": round(table["r_hat"].max(), 3),
+        "smallest ESS": int(table["ess_bulk"].min()),
+    }
+
+
+# %% tags=["solution"]
+priors = {"beta_0": (300, 50), "beta_1": (10, 10)}
+model = varying_intercepts(sleep["Reaction"], sleep["Days"], sleep["Subject"], priors)
+by_hand = pm.sample(model=model, nuts_sampler="nutpie", **SAMPLING)
+pd.DataFrame([health(by_hand)], index=["sleep"])
+
+# %% tags=["answer"]
+draws = by_hand.posterior
+typical_level, level_sd = draws["beta_0"].mean(), draws["sigma_0"].mean()
+new_level = rng.normal(draws["beta_0"], draws["sigma_0"])
+forecast = rng.normal(new_level + draws["beta_1"] * (9 - mean_day), draws["sigma_y"])
+upper = np.quantile(forecast, 0.9)
+self_check(19, typical_level=typical_level, level_sd=level_sd, upper=upper)
+
+# %% [markdown] tags=["work"]
+# It is the same line, read at another place. Here $\beta_0$ is its height on the mean day. Bambi
+# also centres the predictor, but carries the intercept back to day 0 before it reports it.
+
+# %% [markdown]
+# ### Exercise 20: Find the funnel
+#
+# Do the scenarios of the voices study differ in pitch? Write the same kind of model for `pitch`,
+# grouped by `scenario` and with the subjects left out. The predictor is 1 for polite and 0 for
+# informal, minus its mean. Use the voices' priors, and $\sigma_0 \sim \text{Exp}(0.02)$.
+#
+# Before you sample, compare the spread of the scenarios' means with the standard error of one of
+# them, and say which form of layer 2 should work. Then fit both forms, with `target_accept=0.95`.
+# From the fit that you trust, give the posterior mean of $\sigma_0$, and the posterior probability
+# that $\sigma_0$ is under 1 Hz.
+# <!-- given: 0.95 -->
+
+# %% tags=["work"]
+scenarios = voices.groupby("scenario")["pitch"]
+say(
+    f"The scenarios' means have a standard deviation of {scenarios.mean().std():.0f} Hz. "
+    f"The standard error of one is about {scenarios.sem().mean():.0f} Hz."
+)
+
+# %% tags=["solution"]
+polite = (voices["attitude"] == "polite").astype(float)
+priors = {"beta_0": (200, 50), "beta_1": (0, 50)}
+forms = {}
+for name, centred in {"centred": True, "non-centred": False}.items():
+    model = varying_intercepts(voices["pitch"], polite, voices["scenario"], priors, centred)
+    forms[name] = pm.sample(model=model, nuts_sampler="nutpie", target_accept=0.95, **SAMPLING)
+pd.DataFrame(map(health, forms.values()), index=list(forms))
+
+# %% tags=["answer"]
+sigma_0 = forms["non-centred"].posterior["sigma_0"]
+scenario_sd, neck = sigma_0.mean(), (sigma_0 < 1).mean()
+self_check(20, scenario_sd=scenario_sd, neck=neck)
+
+# %% [markdown] tags=["work"]
+# Noise alone could explain the whole spread of the means, so $\sigma_0$ may be near zero, and the
+# posterior is a funnel. That calls for the non-centred form. The table agrees: the centred chains
+# diverge and have few effective draws, even with small steps. In Exercise 19 it was the other way
+# round, as subjects differ by far more than the standard error of one subject's level.
+#
+# This does not show that scenarios are alike. With the subjects left out, their large differences
+# count as noise and hide the scenarios'. Notebook 11 has both factors in one model.
+
+# %% [markdown]
+# ## Other kinds of noise
+#
+# These go with [notebook 10](../10_runner_17.ipynb). `ch.fit` cannot fit them, so use Bambi's own
+# `model.fit(inference_method="nutpie", **SAMPLING)`.
+#
+# ### Exercise 21: A few very poor batches
+#
+# Some batches of coffee rate far lower than a Normal model expects. Give the model of Exercise 14
+# Student-t errors, on the named farms. Keep `coffee_priors`, and add
+# $\sigma_0 \sim \text{Exp}(0.4)$ and $\nu \sim \text{Gamma}(2, 0.1)$, with shape and rate. Give the
+# posterior means of the slope of `aroma` and of $\nu$.
+#
+# A colleague prefers $\nu \sim \text{Gamma}(6, 0.2)$. Give the posterior mean of $\nu$ under that
+# prior. You may fit again, or weight each draw by the ratio of the new prior's density to the old.
+#
+# Why does the slope differ from that of Exercise 15? Would you and the colleague disagree about the
+# tails as much as in notebook 10?
+# <!-- given: 0.1 6 0.2 -->
+
+# %% tags=["work"]
+priors = coffee_priors | {
+    "1|farm_name": normal(0, bmb.Prior("Exponential", lam=0.4)),
+    "nu": bmb.Prior("Gamma", alpha=2, beta=0.1),
+}
+formula = "total_cup_points ~ aroma + (1 | farm_name)"
+model = bmb.Model(formula, named, family="t", priors=priors)
+heavy = model.fit(inference_method="nutpie", **SAMPLING)
+pd.DataFrame([health(heavy)], index=["Student-t"])
+
+# %% tags=["solution"]
+nus = heavy.posterior["nu"].to_numpy()
+weights = stats.gamma.pdf(nus, 6, scale=1 / 0.2) / stats.gamma.pdf(nus, 2, scale=1 / 0.1)
+kept = weights.mean() ** 2 / np.mean(weights**2)
+say(f"The weights are even enough to trust: they keep about {kept:.0%} of the effective draws.")
+
+# %% tags=["answer"]
+heavy_slope, nu = heavy.posterior["aroma"].mean(), nus.mean()
+sceptical_nu = np.average(nus, weights=weights)
+self_check(21, heavy_slope=heavy_slope, nu=nu, sceptical_nu=sceptical_nu)
+
+# %% [markdown] tags=["work"]
+# The very poor batches tend to have a low aroma too, so they pull a Normal model's line down at its
+# left end, and make it steeper. Student-t errors give them less weight.
+#
+# You would hardly disagree. The colleague's prior has its mean at 30, and still $\nu$ stays below
+# 3. Many batches speak about these tails, where the runners' tails rested mostly on one person.
+# <!-- given: 30 3 -->
+
+# %% [markdown]
+# ### Exercise 22: An erratic sleeper
+#
+# Take `Reaction ~ Days + (1 | Subject)`, and give each subject a sigma of their own, with
+# $\log \sigma_{yj} \sim N(\gamma, \tau^2)$. Keep the sleep priors for the intercept and the slope.
+# Add $\sigma_0 \sim \text{Exp}(0.02)$, $\gamma \sim N(3, 1^2)$ and $\tau \sim \text{Exp}(1)$.
+# Sample as in notebook 10, with centred levels and `nuts={"adaptation": "low_rank"}`. Give the
+# posterior mean of $\tau$.
+#
+# Run `az.loo`, and look at the Pareto $k$ of subject 332 on day 6. Give that row's log predictive
+# density from a fit without it. Was the refit needed?
+#
+# Subject 335 gets a large sigma too. Look at [Figure 8.1](#figure-8.1): are they erratic?
+# <!-- given: 332 335 -->
+
+
+# %% tags=["work"]
+def own_sigmas(table):
+    spread = bmb.Prior("Exponential", lam=0.02)
+    tau = bmb.Prior("Exponential", lam=1)
+    priors = sleep_priors | {
+        "1|Subject": bmb.Prior("Normal", mu=0, sigma=spread, noncentered=False),
+        "sigma": {"Intercept": normal(3, 1), "1|Subject": normal(0, tau)},
+    }
+    formula = bmb.Formula("Reaction ~ Days + (1 | Subject)", "sigma ~ 1 + (1 | Subject)")
+    model = bmb.Model(formula, table, priors=priors)
+    idata = model.fit(inference_method="nutpie", nuts={"adaptation": "low_rank"}, **SAMPLING)
+    return model, idata
+
+
+# %% tags=["solution"]
+model, erratic = own_sigmas(sleep)
+model.compute_log_likelihood(erratic)
+with warnings.catch_warnings():  # we read the k values ourselves
+    warnings.filterwarnings("ignore", "Estimated shape parameter of Pareto")
+    loo = az.loo(erratic, pointwise=True)
+
+is_odd = (sleep["Subject"] == 332) & (sleep["Days"] == 6)
+sleep.assign(elpd=loo.elpd_i, k=loo.pareto_k)[is_odd].round(2)
+
+# %% tags=["solution"]
+model, without = own_sigmas(sleep[~is_odd])
+model.compute_log_likelihood(without, data=sleep[is_odd])
+pd.DataFrame(map(health, [erratic, without]), index=["all rows", "without that row"])
+
+# %% tags=["answer"]
+tau = erratic.posterior["sigma_1|Subject_sigma"].mean()
+refitted = np.log(np.exp(without.log_likelihood["Reaction"]).mean())
+self_check(22, tau=tau, refitted=refitted)
+
+# %% [markdown] tags=["work"]
+# The shortcut lands fairly near the refit here, but only the refit could show that. Every draw that
+# it reweights has seen this row, and has a large sigma for subject 332 to allow for it. With so
+# high a $k$, a few draws carry the result, which moves with the seed and tends to be too kind.
+#
+# Subject 335 is not erratic. Their times lie close to a line, but that line falls while the others
+# rise. This model has one slope for all, so it can only book the difference as noise. Get the mean
+# right before you model the noise: here, let the slopes vary first.
+
+# %% [markdown]
+# ## More layers
+#
+# These go with [notebook 11](../11_more_layers.ipynb), and use `ch.fit` again.
+#
+# ### Exercise 23: A better batch, or a better farm?
+#
+# On the named farms, split `aroma` into the farm's mean and the distance from it. Put both in the
+# model of Exercise 14 in place of `aroma`, each with the prior of `aroma`, and fit with `GROUPED`.
+# Give the posterior means of the slopes within farms and between them.
+#
+# Which of the two terms is a group-level predictor, and why is its interval the wider? Was the
+# single slope of Exercise 15 misleading?
+
+# %% tags=["work"]
+farm_mean = named.groupby("farm_name")["aroma"].transform("mean")
+split = named.assign(farm_mean=farm_mean, from_mean=named["aroma"] - farm_mean)
+priors = coffee_priors | dict.fromkeys(["from_mean", "farm_mean"], coffee_priors["aroma"])
+del priors["aroma"]
+formula = "total_cup_points ~ from_mean + farm_mean + (1 | farm_name)"
+split_fit = ch.fit(ch.model(formula, split, priors=priors), **GROUPED)
+split_fit.summary().round(2)
+
+# %% tags=["answer"]
+draws = split_fit.idata.posterior
+slope_within, slope_between = draws["from_mean"].mean(), draws["farm_mean"].mean()
+self_check(23, slope_within=slope_within, slope_between=slope_between)
+
+# %% [markdown] tags=["work"]
+# The farm's mean is the group-level predictor. It has only one value for each farm, and those
+# values lie close together, so its slope is far less certain. Its interval holds the whole interval
+# of the slope within farms. The data give no sign that the two differ, and the single slope, a
+# blend that leans toward the better known of them, was a fair summary.
+
+# %% [markdown]
+# ### Exercise 24: Crossed or nested?
+#
+# The table `songs` holds each Spotify track once: it is the raw table after
+# `drop_duplicates("track_id")`. A song has an `artist`, a `genre` and a `subgenre`. Count from the
+# table which of these factors are crossed, and which are nested.
+#
+# Model the score `energy` with no predictor, and with an intercept that varies by each of the
+# three. Use $N(50, 25^2)$ for the global intercept and $\text{Exp}(0.1)$ for all four standard
+# deviations. These take the place of `Decov`, so fit with `ch.fit(model, draws=2000, seed=SEED)`.
+#
+# Give the posterior means of the standard deviation between artists, of that between the subgenres
+# of one genre, and of the correlation between two songs of one subgenre by different artists.
+#
+# Write the model in notation. Which of its standard deviations is the least certain, and why?
+# <!-- given: 25 0.1 -->
+
+# %%
+songs = ch.load("spotify", raw=True).drop_duplicates("track_id")
+
+# %% tags=["work"]
+genres_of_subgenre = songs.groupby("subgenre")["genre"].nunique()
+genres_of_artist = songs.groupby("artist")["genre"].nunique()
+say(
+    f"Of the {len(genres_of_subgenre)} subgenres, {(genres_of_subgenre == 1).sum()} lie in just "
+    f"one genre, so they are nested in genres. Of the {len(genres_of_artist)} artists, "
+    f"{(genres_of_artist > 1).sum()} span several, so artists are crossed with both."
+)
+
+# %% tags=["solution"]
+spread = bmb.Prior("Exponential", lam=0.1)
+terms = ["1|artist", "1|genre", "1|genre:subgenre"]
+priors = {"Intercept": normal(50, 25), "sigma": spread}
+priors |= dict.fromkeys(terms, normal(0, spread))
+model = bmb.Model("energy ~ 1 + (1 | artist) + (1 | genre/subgenre)", songs, priors=priors)
+energy_fit = ch.fit(model, draws=2000, seed=SEED)
+energy_fit.summary().drop(columns="term").round(1)
+
+# %% tags=["answer"]
+draws = energy_fit.idata.posterior
+artist, genre, subgenre = (draws[f"{term}_sigma"] for term in terms)
+shared = genre**2 + subgenre**2
+artist_sd, subgenre_sd = artist.mean(), subgenre.mean()
+correlation = (shared / (shared + artist**2 + draws["sigma"] ** 2)).mean()
+self_check(24, artist_sd=artist_sd, subgenre_sd=subgenre_sd, correlation=correlation)
+
+# %% [markdown] tags=["work"]
+# For song $i$ by artist $j$, in subgenre $l$ of genre $k$, with the priors of the question:
+#
+# $$
+# \begin{aligned}
+# Y_{ijkl} &\sim N(\beta_0 + a_j + g_k + s_{kl}, \sigma_y^2) \\
+# a_j &\sim N(0, \sigma_a^2), \quad g_k \sim N(0, \sigma_g^2), \quad s_{kl} \sim N(0, \sigma_s^2)
+# \end{aligned}
+# $$
+#
+# Two songs of one subgenre share $g_k$ and $s_{kl}$, so their correlation is
+# $\sigma_g^2 + \sigma_s^2$ over the sum of all four variances. The least certain is $\sigma_g$. It
+# rests on six genres, however many songs each of them has.
 
 # %% [markdown]
 # ## How far have you come?

@@ -2,7 +2,9 @@ import ast
 import re
 import subprocess
 import sys
+from dataclasses import replace
 
+import bambi as bmb
 import jupytext
 import nbformat
 import numpy as np
@@ -13,13 +15,15 @@ from chapter17.course import keys
 from chapter17.course.exercises import NOT_ONE_NUMBER, RIGHT, WRONG, SelfCheck, mark
 from chapter17.publishing import blanks, kernels, percent
 from chapter17.reading.datasets import bundled
-from scripts import answer_key
+from scripts.answer_key import __main__ as answer_key
+from scripts.answer_key import cases, integrals
+from scripts.answer_key.entries import HINTS
+from tests.witnesses.exact import posterior
 
 NOTEBOOKS = bundled("notebooks")
 SOLUTIONS = (NOTEBOOKS / "solutions" / "08_exercises_solutions.py").read_text(encoding="utf-8")
-FILES = ["chapter"]
+FILES = ["chapter", "further"]
 KEY = keys.read(answer_key.ANSWERS, FILES)
-HINTS = answer_key.HINTS
 ANSWERS = {f"{number}.{name}": entry for number in KEY for name, entry in KEY[number].items()}
 each_answer = pytest.mark.parametrize("entry", ANSWERS.values(), ids=ANSWERS)
 
@@ -42,8 +46,7 @@ def right_answers(number):
 
 
 def test_key_is_what_exact_computation_gives(tmp_path):
-    for name, exercises in answer_key.compute().items():
-        (tmp_path / f"{name}.toml").write_text(answer_key.as_toml(exercises), encoding="utf-8")
+    answer_key.write(tmp_path)
     fresh = keys.read(tmp_path, FILES)
     assert {n: list(fresh[n]) for n in fresh} == {n: list(KEY[n]) for n in KEY}
     for label, stored in ANSWERS.items():
@@ -92,6 +95,45 @@ def test_every_hint_is_used():
     assert used == set(HINTS.values())
 
 
+@pytest.mark.parametrize(
+    ("number", "answers", "advice"),
+    [
+        (1, {"lower": 0.6, "upper": -34.7}, "other end"),
+        (1, {"lower": -0.6, "upper": 34.7}, "sign is reversed"),
+        (1, {"lower": -36.8, "upper": -0.08}, "priors="),  # a fit with the default priors
+        (3, {"prior_mean": 293, "prior_sd": 257}, "priors="),
+        (9, {"sigma_1": 6.07, "rho": -0.02}, "Decov"),  # a fit without it
+        (12, {"known_width": 38.2, "new_width": 94.2}, "half the width"),
+        (16, {"gain": 66.9}, "jointly"),
+    ],
+)
+def test_a_slip_is_named_in_every_answer_that_it_spoils(number, answers, advice):
+    for name, value in answers.items():
+        assert advice in mark(value, KEY[str(number)][name]).hint
+
+
+def test_the_keys_importance_sampler_agrees_with_quadrature():
+    table = cases.SLEEP.table
+    case = replace(cases.SLEEP, common=[], prior_mean=[300], prior_sd=[50], sigma_0_rate=0.02)
+    fit = integrals.several_factors(table.Reaction, {"between": table.Subject}, 300, 50, 0.02)
+    exact = posterior(case).summary
+    for ours, theirs in {"within": "sigma_y", "between": "sigma_0"}.items():
+        found, expected = fit.moments(np.exp(fit.points[ours])), exact.loc[theirs, ["mean", "sd"]]
+        assert list(found) == pytest.approx(list(expected), abs=0.01 * expected.sd)
+
+
+def test_the_priors_in_the_prose_are_those_of_the_code():
+    [cell] = [cell for cell in read(SOLUTIONS).cells if cell.source.startswith("def normal(")]
+    defined = {"bmb": bmb}
+    exec(cell.source, defined)
+    for name in ["sleep_priors", "voices_priors", "coffee_priors"]:
+        intercept, slope, sigma = (prior.args for prior in defined[name].values())
+        normals = [f"$N({args['mu']:g}, {args['sigma']:g}^2)$" for args in (intercept, slope)]
+        assert (
+            rf"| `{name}` | {' | '.join(normals)} | $\text{{Exp}}({sigma['lam']})$ |" in SOLUTIONS
+        )
+
+
 def test_panel_hints_without_telling_the_answer():
     page = SelfCheck()(5, between=37.5**2, within="<b>", share=...).data
     assert HINTS["variance"] in page
@@ -100,7 +142,7 @@ def test_panel_hints_without_telling_the_answer():
 
 
 def test_progress_counts_only_exercises_that_are_wholly_right():
-    check = SelfCheck()
+    check = SelfCheck(*FILES)
     check(6, **right_answers("6"))
     check(7, rho=KEY["7"]["rho"].value)
     assert f"1 of {len(KEY)} exercises" in check.progress().data
@@ -181,7 +223,7 @@ def test_blank_notebook_runs_cleanly_and_earns_nothing():
 def test_wrong_solution_fails_nbval(tmp_path):
     notebook = read(SOLUTIONS)
     # The set-up and the one exercise that needs no fit, first as it is and then with a variance.
-    wanted = ["self_check = SelfCheck()", "self_check.strict", "day_9"]
+    wanted = ["self_check = SelfCheck(", "self_check.strict", "day_9"]
     cells = [c for c in notebook.cells if any(text in c.source for text in wanted)]
     wrong = cells[-1].source.replace(
         "np.sqrt(day_9 @ covariance @ day_9)", "day_9 @ covariance @ day_9"
