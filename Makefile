@@ -69,7 +69,7 @@ calibrate: $(READY) ## Run the full simulation-based calibration, of 1,400 fits
 hard-data: $(READY) ## Hold the fit to quadrature in 96 fits of data that the model does not describe
 	$(BIN)/python -m scripts.hard_fits
 
-benchmark: $(READY) ## Time the fits beside plain Bambi and rstanarm
+benchmark: $(READY) ## Time the fits beside PyMC, Bambi and rstanarm
 	$(BIN)/python -m benchmarks
 
 $(READY): requirements.txt pyproject.toml

@@ -1,1 +1,1 @@
-"""Timings of the helper beside plain Bambi and rstanarm. Run ``python -m benchmarks``."""
+"""Timings of the helper beside PyMC, Bambi and rstanarm. Run ``python -m benchmarks``."""

@@ -12,12 +12,8 @@ from .processes import Bench
 from .report import describe_machine
 
 PARTS = {
-    "fits": parts.fits,
-    "seeds": parts.seeds,
-    "refits": parts.refits,
-    "scaling": parts.scaling,
-    "calls": parts.calls,
-    "make": parts.make,
+    part.__name__: part
+    for part in (parts.peers, parts.start, parts.growth, parts.calls, parts.make)
 }
 
 

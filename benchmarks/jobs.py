@@ -5,27 +5,26 @@ import io
 import json
 import re
 import sys
+import tempfile
 import time
-import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import arviz as az
-import bambi as bmb
 import matplotlib.pyplot as plt
 import nutpie  # noqa: F401  (Bambi would import it inside the timed fit)
 import pandas as pd
-from numba.core import event
 
 import chapter17 as ch
 from chapter17 import explorers, plots
 
-from . import simulated
+from . import peers, simulated
+from .designs import DESIGNS
+from .peers import SEED
 from .processes import Result
 
-SEED = 84735
 FORMULAS = {"intercepts": "net ~ age + (1 | runner)", "slopes": "net ~ age + (age | runner)"}
 PUPIL_MODELS = {
     "complete pooling": "score ~ hours + stream",
@@ -39,99 +38,47 @@ NO_POOLING_SCHOOLS = 100  # two coefficients each, under the limit on common coe
 
 
 def measure(work: str, call: Callable[[], Any]) -> tuple[Any, Result]:
-    """A call's value, with its wall time, peak memory, compilations and convergence warnings."""
+    """A call's value, with its wall time and the process's peak memory meanwhile."""
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-    # Numba takes this lock to compile a function or load it from disk. PyTensor goes through Numba.
-    with (
-        event.install_recorder("numba:compiler_lock") as recorder,
-        warnings.catch_warnings(record=True, action="always") as caught,
-    ):
-        start = time.perf_counter()
-        value = call()
-        seconds = time.perf_counter() - start
-    depth = compiled = 0
-    for _, lock in recorder.buffer:
-        depth += 1 if lock.is_start else -1
-        compiled += depth == 0
+    start = time.perf_counter()
+    value = call()
+    seconds = time.perf_counter() - start
     (peak,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-    return value, {
-        "work": work,
-        "seconds": seconds,
-        "peak_mb": int(peak) * 1024 / 1e6,
-        "compiled": compiled,
-        "warnings": sum(warning.category is ch.ConvergenceWarning for warning in caught),
-    }
+    return value, {"work": work, "seconds": seconds, "peak_mb": int(peak) * 1024 / 1e6}
 
 
-def lecture_model(model: str, table: pd.DataFrame, slope: float = 2.5) -> bmb.Model:
-    """One of the lecture's hierarchical models, with its priors."""
-    priors = {
-        "Intercept": bmb.Prior("Normal", mu=100, sigma=10),
-        "age": bmb.Prior("Normal", mu=slope, sigma=1),
-        "sigma": bmb.Prior("Exponential", lam=0.072),
-    }
-    return bmb.Model(FORMULAS[model], table, priors=priors)
-
-
-def lecture_fit(sampler: str, model: str, draws: int) -> Iterator[Result]:
-    """From a table to a posterior, by the helper or by one of Bambi's samplers."""
-    running = ch.load("running")
-
-    def fit() -> Any:
-        built = lecture_model(model, running)
-        if sampler == "ours":
-            return ch.fit(built, ch.Decov(), draws=draws, seed=SEED).idata
-        return built.fit(
-            draws, chains=4, cores=1, random_seed=SEED, inference_method=sampler, progressbar=False
-        )
-
-    idata, result = measure(sampler, fit)
-    if sampler != "ours" and (ran := idata.posterior.attrs["inference_library"]) != sampler:
-        raise RuntimeError(f"Bambi was asked for {sampler}'s NUTS and ran {ran}'s.")
+def design_fit(tool: str, name: str, draws: int, options: dict) -> Iterator[Result]:
+    """From a table to a posterior, by one function of `peers`."""
+    design = DESIGNS[name]
+    fit = partial(getattr(peers, tool), design, design.table(), draws, **options)
+    idata, result = measure(tool, fit)
     ess = min(float(sizes.min()) for sizes in az.ess(idata, method="bulk").data_vars.values())
     yield result | {"ess": ess, "divergences": int(idata.sample_stats["diverging"].sum())}
 
 
-def slopes_seeds(draws: int, seeds: int) -> Iterator[Result]:
-    """The slopes model's diagnostics for each seed."""
-    model = lecture_model("slopes", ch.load("running"))
-    for seed in range(seeds):
-        yield ch.fit(model, ch.Decov(), draws=draws, seed=seed).diagnostics().to_dict()
+def first_fits(draws: int) -> Iterator[Result]:
+    """The first two fits in a process."""
+    model = ch.model(FORMULAS["intercepts"], ch.load("running"))
+    for _ in range(2):
+        yield measure("fit", partial(ch.fit, model, draws=draws, seed=SEED))[1]
 
 
-def refits(model: str, draws: int) -> Iterator[Result]:
-    """A first fit, then the work that should reuse its compiled code."""
-    running = ch.load("running")
-
-    def fit(table: pd.DataFrame, slope: float = 2.5, scale: float = 1) -> ch.Fit:
-        built = lecture_model(model, table, slope)
-        return ch.fit(built, ch.Decov(scale=scale), draws=draws, seed=SEED)
-
-    first, result = measure("the first fit in a process", partial(fit, running))
-    yield result
-    yield measure("other data", partial(fit, simulated.runners(50, 4)))[1]
-    yield measure("other prior values", partial(fit, running, slope=0, scale=2))[1]
-    yield measure("10-fold cross-validation", partial(first.cross_validate, k=10))[1]
-
-
-def analysis(model: str, runners: int, races: int, draws: int) -> Iterator[Result]:
+def analysis(varying: str, runners: int, races: int, draws: int) -> Iterator[Result]:
     """A model, its fit and its scores. A small fit first keeps loading code out of the times."""
-    ch.fit(ch.model(FORMULAS[model], simulated.runners(10, 5)), draws=50, seed=SEED).loo()
+    ch.fit(ch.model(FORMULAS[varying], simulated.runners(10, 5)), draws=50, seed=SEED).loo()
     table = simulated.runners(runners, races)
-    built, result = measure("model", partial(ch.model, FORMULAS[model], table))
+    built, result = measure("model", partial(ch.model, FORMULAS[varying], table))
     yield result
     fit, result = measure("fit", partial(ch.fit, built, draws=draws, seed=SEED))
     yield result
-    for step in (partial(fit.loo, by="row"), partial(fit.loo, by="group"), fit.prediction_summary):
+    for step in (fit.loo, partial(fit.loo, by="group"), fit.prediction_summary, fit.cross_validate):
         yield measure("score", step)[1]
 
 
 def warm_up() -> Iterator[Result]:
     """Fill the compile cache, and report nothing."""
-    for model in FORMULAS:
-        ch.fit(lecture_model(model, ch.load("running")), ch.Decov(), draws=50, seed=SEED)
-    for formula in PUPIL_MODELS.values():
-        ch.fit(ch.model(formula, simulated.pupils(10, 10)), draws=50, seed=SEED).loo()
+    fit = ch.fit(ch.model(FORMULAS["slopes"], ch.load("running")), draws=50, seed=SEED)
+    fit.loo(by="group")
     yield from ()
 
 
@@ -144,7 +91,10 @@ def student_calls(groups: int, rows: int, draws: int) -> Iterator[Result]:
 
     schools = table["school"].unique()[:NO_POOLING_SCHOOLS]
     models = {name: (formula, table) for name, formula in PUPIL_MODELS.items()}
-    models[f"no pooling, {len(schools)} groups"] = NO_POOLING, _with_trends(table, schools)
+    models[f"no pooling, at most {NO_POOLING_SCHOOLS} groups"] = (
+        NO_POOLING,
+        _with_trends(table, schools),
+    )
     for name, (formula, data) in models.items():
         fits[name], result = measure(
             f"`model` and `fit`: {name}", partial(fit_formula, formula, data)
@@ -157,6 +107,8 @@ def student_calls(groups: int, rows: int, draws: int) -> Iterator[Result]:
     new = table[:3].assign(school=[schools[0], schools[1], "new"])
     compared, result = measure("`compare`, 2 fits, after their `loo`", partial(ch.compare, pair))
     yield result
+    folder = tempfile.TemporaryDirectory()
+    file = Path(folder.name, "fit.nc")
     calls = {
         "`prior_predictive`": partial(ch.prior_predictive, fit.model, seed=SEED),
         "`summary`": fit.summary,
@@ -168,6 +120,9 @@ def student_calls(groups: int, rows: int, draws: int) -> Iterator[Result]:
         "`loo` by group": partial(fit.loo, by="group"),
         "`prediction_summary`": fit.prediction_summary,
         "`cross_validate`": fit.cross_validate,
+        "`to_arviz`": fit.to_arviz,
+        "`save`": partial(fit.save, file),
+        "`read_fit`": partial(ch.read_fit, file),
     }
     figures: dict[Callable, tuple] = {
         plots.data: (table, "hours", "score", "school"),
@@ -190,6 +145,7 @@ def student_calls(groups: int, rows: int, draws: int) -> Iterator[Result]:
         calls[f"`explorers.{explorer.__name__}`"] = partial(_show, explorer, fit)
     for name, call in calls.items():
         yield measure(name, call)[1]
+    folder.cleanup()
 
 
 def _with_trends(table: pd.DataFrame, schools: Any) -> pd.DataFrame:

@@ -39,16 +39,3 @@ def number(value: object) -> str:
     if isinstance(value, float):
         return f"{value:,.{0 if value >= 100 else 1 if value >= 10 else 2}f}"
     return f"{value:,}" if isinstance(value, int) else str(value)
-
-
-def verdict(met: bool) -> str:
-    """The last cell of a goal's row."""
-    return "met" if met else "**missed**"
-
-
-def ratio_row(goal: str, ratio: float | None, least: float) -> None:
-    """A goal that is a ratio. With no baseline, the ratio is None."""
-    if ratio is None:
-        row(goal, f"{least}x", "no rstanarm", "not measured")
-    else:
-        row(goal, f"{least}x", f"{number(ratio)}x", verdict(ratio >= least))

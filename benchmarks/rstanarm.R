@@ -1,13 +1,14 @@
-# Time one rstanarm fit of the lecture's models: Rscript benchmarks/rstanarm.R intercepts|slopes DRAWS
+# Time one rstanarm fit. `processes.Bench.rstanarm` writes the JSON file that is the one argument.
 library(rstanarm)
 
-arguments <- commandArgs(trailingOnly = TRUE)
-formula <- list(intercepts = net ~ age + (1 | runner), slopes = net ~ age + (age | runner))[[arguments[1]]]
-running <- na.omit(read.csv("data/running.csv")[c("runner", "age", "net")])
+job <- jsonlite::read_json(commandArgs(trailingOnly = TRUE), simplifyVector = TRUE)
+slopes <- if (length(job$means) > 1) normal(job$means[-1], job$sds[-1]) else normal()
 seconds <- system.time(
-  fit <- stan_glmer(formula, running, prior_intercept = normal(100, 10), prior = normal(2.5, 1),
-                    prior_aux = exponential(0.072), prior_covariance = decov(1, 1, 1, 1),
-                    chains = 4, cores = 1, iter = 2 * as.integer(arguments[2]), seed = 84735, refresh = 0)
+  fit <- stan_glmer(as.formula(job$formula), job$table, prior = slopes,
+                    prior_intercept = normal(job$means[1], job$sds[1]),
+                    prior_aux = exponential(job$rate), prior_covariance = decov(1, 1, 1, 1),
+                    chains = 4, cores = 1, warmup = min(job$draws, 1000),
+                    iter = job$draws + min(job$draws, 1000), seed = 84735, refresh = 0)
 )[["elapsed"]]
 cat(sprintf('{"seconds": %f, "ess": %f, "divergences": %d}\n', seconds,
             min(apply(as.array(fit), 3, posterior::ess_bulk)), rstan::get_num_divergent(fit$stanfit)))

@@ -36,3 +36,14 @@ def pupils(schools: int, rows: int, seed: int = 2) -> pd.DataFrame:
         }
         | {name: rng.normal(size=size) + hours / 10 for name in EXTRA_PREDICTORS}
     )
+
+
+def three_levels(rows: int = 7000, pupils: int = 1700, schools: int = 60) -> pd.DataFrame:
+    """Yearly scores of pupils in schools of unequal size."""
+    rng = np.random.default_rng(3)
+    school_of = rng.choice(schools, pupils, p=rng.dirichlet(np.full(schools, 4)))
+    pupil = np.r_[np.arange(pupils), rng.integers(pupils, size=rows - pupils)]
+    school, year = school_of[pupil], rng.integers(-2, 4, rows)
+    level = rng.normal(0, 0.4, schools)[school] + rng.normal(0, 0.8, pupils)[pupil]
+    score = rng.normal(level + 0.75 * year, 0.6)
+    return pd.DataFrame({"school": school, "pupil": pupil, "year": year, "score": score})

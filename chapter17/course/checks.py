@@ -5,9 +5,8 @@ from collections.abc import Iterator, Mapping
 from html import escape
 from typing import Any, NamedTuple, SupportsFloat
 
-from IPython import get_ipython
-
 from chapter17.course import content, output, registry
+from chapter17.engine.progress import is_attended
 
 _COLUMNS = ("Number", "Expected", "From", "This run", "Tolerance", "Verdict")
 _ROW = re.compile(r'<tr data-number="(\w+)\.(\w+)">(.*?)</tr>')
@@ -66,8 +65,8 @@ def check(topic: str, /, **values: SupportsFloat) -> None:
     found = _look_up(topic, registry.topics(content.find("numbers")), "topic")
     if not values:
         raise ValueError(f"Give at least one number to check: {', '.join(found.numbers)}.")
-    is_attended = _is_attended()
-    missed = "≠ differs" if is_attended else "✗ FAIL"
+    attended = is_attended()
+    missed = "≠ differs" if attended else "✗ FAIL"
     rows, failures = {}, []
     for name, given in values.items():
         number, value = _look_up(name, found.numbers, f"number of {topic!r}"), float(given)
@@ -82,10 +81,10 @@ def check(topic: str, /, **values: SupportsFloat) -> None:
             )
     text = "\n".join(" | ".join(row) for row in (_COLUMNS, *rows.values()))
     html = _panel(found.title, rows)
-    if failures and is_attended:
+    if failures and attended:
         html, text = f"{html}\n<p>{_CALM}</p>", f"{text}\n{_CALM}"
     output.show({"text/html": html, "text/plain": text})
-    if failures and not is_attended:
+    if failures and not attended:
         raise CheckError(
             "\n".join([f"{found.title}: this run does not match.", *failures, _ADVICE])
         )
@@ -98,12 +97,6 @@ def shown_in(notebook: Mapping[str, Any]) -> Iterator[Shown]:
             for topic, name, row in _ROW.findall(stored.get("data", {}).get("text/html", "")):
                 cells = dict(zip(_COLUMNS, _CELL.findall(row), strict=True))
                 yield Shown(topic, name, cells["Expected"], cells["This run"])
-
-
-def _is_attended() -> bool:
-    """A front end with a person at it lets the running cell ask for input; nbclient does not."""
-    kernel = getattr(get_ipython(), "kernel", None)
-    return kernel is not None and kernel.get_parent()["content"].get("allow_stdin", False)
 
 
 def _look_up[T](name: str, known: Mapping[str, T], kind: str) -> T:

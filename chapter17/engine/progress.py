@@ -11,6 +11,12 @@ PATIENCE = 1.0  # seconds before the bar appears
 WIDTH = 30
 
 
+def is_attended() -> bool:
+    """Whether a person is running this cell. Tools that run notebooks allow no input."""
+    kernel = getattr(get_ipython(), "kernel", None)
+    return kernel is not None and kernel.get_parent().get("content", {}).get("allow_stdin", False)
+
+
 class Progress:
     """Shows how far ``runs`` runs of the sampler have come. Use it in a ``with`` block."""
 
@@ -43,7 +49,4 @@ class Progress:
             self._output = display({"text/plain": self._shown}, raw=True, display_id=True)
 
     def _is_watched(self) -> bool:
-        if not self._kernel:
-            return sys.stderr.isatty()
-        # Tools that execute a notebook unattended allow no input, and would store the bar.
-        return self._kernel.get_parent().get("content", {}).get("allow_stdin", False)
+        return is_attended() if self._kernel else sys.stderr.isatty()

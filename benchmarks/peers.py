@@ -1,0 +1,70 @@
+"""Each Python tool's way from a table to a posterior."""
+
+from typing import Any
+
+import bambi as bmb
+import numpy as np
+import pandas as pd
+import pymc as pm
+from formulae import model_description
+
+import chapter17 as ch
+
+from .designs import Design
+
+SEED = 84735
+
+
+def ours(design: Design, table: pd.DataFrame, draws: int, decov: bool = False) -> Any:
+    """`ch.fit`, with Exponential priors on the groups' sds or with rstanarm's."""
+    model = ch.model(design.formula, table, _priors(design, on_sds=not decov))
+    return ch.fit(model, ch.Decov() if decov else None, draws, SEED).idata
+
+
+def bambi(design: Design, table: pd.DataFrame, draws: int, noncentered: bool) -> Any:
+    """Bambi with nutpie. Its intercepts and slopes are independent."""
+    priors = _priors(design, on_sds=True)
+    model = bmb.Model(design.formula, table, priors=priors, noncentered=noncentered)
+    return model.fit(draws, inference_method="nutpie", **_SAMPLING)
+
+
+def by_hand(design: Design, table: pd.DataFrame, draws: int) -> Any:
+    """The runners in PyMC: each level centred, and each slope non-centred given the level."""
+    runner, names = pd.factorize(table["runner"])
+    age, count = table["age"].to_numpy(), len(names)
+    with pm.Model():
+        beta_0, slope = (pm.Normal(name, *prior) for name, prior in design.normals.items())
+        sigma_y = pm.Exponential("sigma_y", design.rates[0])
+        if len(design.rates) == 1:
+            level = pm.Normal("level", beta_0, pm.Exponential("sd", design.rates[0]), shape=count)
+        else:
+            sd_dist = pm.Exponential.dist(np.array(design.rates))
+            _, corr, sds = pm.LKJCholeskyCov("L", n=2, eta=1, sd_dist=sd_dist, store_in_trace=False)
+            sds, rho = pm.Deterministic("sds", sds), pm.Deterministic("rho", corr[0, 1])
+            level = pm.Normal("level", beta_0, sds[0], shape=count)
+            own = pm.math.sqrt(1 - rho**2) * pm.Normal("z", shape=count)
+            slopes = slope + sds[1] * (rho * (level - beta_0) / sds[0] + own)
+            slope = pm.Deterministic("slopes", slopes)[runner]
+        pm.Normal("net", level[runner] + slope * age, sigma_y, observed=table["net"])
+        return pm.sample(draws, nuts_sampler="nutpie", **_SAMPLING)
+
+
+_SAMPLING = {
+    "chains": 4,
+    "cores": 1,
+    "random_seed": SEED,
+    "progressbar": False,
+    "compute_convergence_checks": False,
+}
+
+
+def _priors(design: Design, on_sds: bool) -> dict[str, bmb.Prior]:
+    priors = {
+        name: bmb.Prior("Normal", mu=mu, sigma=sd) for name, (mu, sd) in design.normals.items()
+    }
+    priors["sigma"] = bmb.Prior("Exponential", lam=design.rates[0])
+    for term in model_description(design.formula).group_terms if on_sds else []:
+        name = term.name.replace("Intercept|", "1|")
+        rate = design.rates[0 if name.startswith("1|") else -1]
+        priors[name] = bmb.Prior("Normal", mu=0, sigma=bmb.Prior("Exponential", lam=rate))
+    return priors
