@@ -85,5 +85,6 @@ else
     .venv/bin/python -m pip install --quiet -r requirements.txt -e .
 fi
 
-# Matplotlib announces its first font scan, which would land in a notebook's output.
-.venv/bin/python -c "import matplotlib.font_manager"
+# This also does Matplotlib's first font scan, whose notice would land in a notebook's output.
+echo "Compiling the sampler"
+.venv/bin/python -m chapter17.publishing.warm_up

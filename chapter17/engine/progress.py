@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from IPython import get_ipython
 from IPython.display import DisplayHandle, display
+from numba.core import event
 
 PATIENCE = 1.0  # seconds before the bar appears
 WIDTH = 30
@@ -17,8 +18,11 @@ def is_attended() -> bool:
     return kernel is not None and kernel.get_parent().get("content", {}).get("allow_stdin", False)
 
 
-class Progress:
-    """Shows how far ``runs`` runs of the sampler have come. Use it in a ``with`` block."""
+class Progress(event.Listener):
+    """Shows how far ``runs`` runs of the sampler have come, and whether Numba is compiling.
+
+    Use it in a ``with`` block.
+    """
 
     def __init__(self, label: str, runs: int = 1) -> None:
         self.label, self.runs, self.finished = label, runs, 0
@@ -27,9 +31,11 @@ class Progress:
         self._kernel = getattr(get_ipython(), "kernel", None)
 
     def __enter__(self) -> Self:
+        event.register("numba:compile", self)
         return self
 
     def __exit__(self, *_: Any) -> None:
+        event.unregister("numba:compile", self)
         if self._output:
             self._output.update({}, raw=True)
         elif self._shown:
@@ -37,10 +43,21 @@ class Progress:
 
     def show(self, share_of_run: float) -> None:
         """Redraw the bar, with this much of the current run done."""
-        if not self._is_watched() or time.monotonic() - self._start < PATIENCE:
+        if time.monotonic() - self._start >= PATIENCE:
+            share = (self.finished + share_of_run) / self.runs
+            self._write(f"{self.label} [{'#' * round(WIDTH * share):-<{WIDTH}}] {share:4.0%}")
+
+    def on_start(self, _: event.Event) -> None:
+        """Numba calls this for a function that is not yet in its cache."""
+        self._write("Compiling, once after installing")
+
+    def on_end(self, _: event.Event) -> None:
+        """The next bar replaces the notice."""
+
+    def _write(self, text: str) -> None:
+        if not self._is_watched():
             return
-        share = (self.finished + share_of_run) / self.runs
-        self._shown = f"{self.label} [{'#' * round(WIDTH * share):-<{WIDTH}}] {share:4.0%}"
+        self._shown = text
         if not self._kernel:
             print("\r" + self._shown, end="", file=sys.stderr, flush=True)
         elif self._output:

@@ -101,18 +101,28 @@ class Regression:
         return np.concatenate([part.log_likelihood for part in self.solve(sigma, loadings)])
 
     def draw(
-        self, sigma: np.ndarray, loadings: np.ndarray, rng: np.random.Generator | None
+        self,
+        sigma: np.ndarray,
+        loadings: np.ndarray,
+        rng: np.random.Generator | None,
+        wanted: np.ndarray | None = None,
     ) -> Parameters:
-        """Complete each draw of theta with coefficients, or without ``rng`` with their means."""
+        """Complete each draw of theta with coefficients, or without ``rng`` with their means.
+
+        If ``wanted`` numbers some of the main factor's groups, the others' effects are left at 0.
+        """
         normal = rng.standard_normal if rng else np.zeros
         main, q, m = self.main, self.main.q, len(self.reduced.within)
-        dense, main_effects = np.empty((len(sigma), m)), np.empty((len(sigma), main.groups, q))
+        dense, main_effects = np.empty((len(sigma), m)), np.zeros((len(sigma), main.groups, q))
         for solution in self.solve(sigma, loadings):
             draws, count = solution.draws, len(solution.moments)
             noise = np.column_stack([normal((count, m - 1)), np.ones(count)])
             dense[draws] = np.einsum("sck,sk->sc", solution.moments, noise)
             for number, (groups, _, touched) in enumerate(self.batches):
                 blocks = self.blocks(number)
+                if wanted is not None:
+                    kept = np.isin(groups, wanted)
+                    groups, blocks = groups[kept], blocks[:, :, kept]
                 gain, spread = solution.effect_factors(blocks)
                 residual = np.tensordot(dense[draws, touched], blocks[q:], 1)
                 standard = np.einsum("rksj,srj->skj", gain, residual)

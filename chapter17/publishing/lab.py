@@ -2,6 +2,8 @@
 
 import math
 import os
+import subprocess
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -22,6 +24,7 @@ def start(course: Path, options: Sequence[str] = ()) -> None:
     """Serve the course's notebooks, with this Python as the kernel and no calls to the web."""
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
     os.environ["PYTENSOR_FLAGS"] = kernels.ENVIRONMENT["PYTENSOR_FLAGS"]
+    subprocess.Popen([sys.executable, "-m", "chapter17.publishing.warm_up"])
     LabApp.launch_instance(
         [
             str(course / "notebooks"),

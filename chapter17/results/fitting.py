@@ -68,13 +68,14 @@ def fit(
     regression, rng = Regression(design.rows, design.y, priors), np.random.default_rng(seed)
     with Progress("Sampling") as progress:
         run = sample(regression, settings, rng, progress)
+        parameters = regression.draw(run.sigma, run.loadings, rng)
     if run.problems:
         warn(run.problems)
     return Fit(
         model=model,
         design=design,
         _priors=priors,
-        _parameters=regression.draw(run.sigma, run.loadings, rng),
+        _parameters=parameters,
         _chains=chains,
         _seed=int(rng.integers(2**63)),
         _kind="posterior",

@@ -9,7 +9,7 @@ import pandas as pd
 import xarray as xr
 from arviz_stats.base import array_stats
 from arviz_stats.utils import ELPDDataLOO
-from scipy.special import logsumexp
+from scipy.special import logsumexp, softmax
 
 from chapter17.engine.convergence import warn
 from chapter17.engine.evidence import Evidence
@@ -23,6 +23,7 @@ from chapter17.modelling.limits import chunks
 from chapter17.results.scores import log_likelihood, prediction_scores
 
 REFIT_DRAWS = 1000  # a chain, where that is enough: a refit only has to give a mean
+EVEN_ENOUGH = 0.3  # a fold's weights must keep this effective share of the draws
 LEAST_DRAWS = 25  # PSIS fits a tail of at least 5 to a fifth of them
 PASS_SIZE = 15_000_000  # units x draws. Each pass solves the model for every draw.
 # In log density: how far below the top a point still matters, and how much it may rise unseen.
@@ -56,13 +57,27 @@ class LeavingOut:
 
     def cross_validate(self, fold: np.ndarray) -> pd.Series:
         """The mean of the prediction scores over the folds, which ``fold`` gives row by row."""
-        rows, y, scores = self.regression.rows, self.regression.y, []
+        regression, p, scores = self.regression, self.parameters, []
+        whole, out_of_reach = (
+            regression.log_likelihood(p.sigma, p.loadings),
+            self._out_of_reach(fold),
+        )
         with Progress("Cross-validating", fold.max() + 1) as progress:
-            for held in (fold == number for number in range(fold.max() + 1)):
-                rest, run, rng = self._refit(held, progress)
+            for number in range(fold.max() + 1):
+                held = fold == number
+                rest, rng = self._without(held)
+                weights = softmax(rest.log_likelihood(p.sigma, p.loadings) - whole)
+                if out_of_reach[number] or 1 / np.sum(weights**2) < EVEN_ENOUGH * len(p):
+                    run = self._refit(rest, rng, progress)
+                    sigma, loadings = run.sigma, run.loadings
+                else:
+                    chosen = _resample(weights, min(len(p), self.settings.chains * REFIT_DRAWS))
+                    sigma, loadings = p.sigma[chosen], p.loadings[chosen]
+                    progress.finished += 1
+                    progress.show(0)
                 # A group with no rows left draws its effects from N(0, Sigma), as a new one does.
-                draws = rest.draw(run.sigma, run.loadings, rng)
-                scores.append(prediction_scores(draws, rows[held], y[held]))
+                draws = rest.draw(sigma, loadings, rng, wanted=regression.main.group[held])
+                scores.append(prediction_scores(draws, regression.rows[held], regression.y[held]))
         return pd.DataFrame(scores).mean()
 
     def loo(self, unit: np.ndarray, labels: np.ndarray, by: str) -> ELPDDataLOO:
@@ -79,10 +94,12 @@ class LeavingOut:
         def refit(units: np.ndarray) -> list[float]:
             whole = self._evidence.log_total(p.sigma, p.loadings, np.random.default_rng(self.seed))
             with Progress("Refitting", len(units)) as progress:
-                return [
-                    whole - Evidence(rest).log_total(run.sigma, run.loadings, rng)
-                    for rest, run, rng in (self._refit(unit == k, progress) for k in units)
-                ]
+                return [whole - log_total(unit == number, progress) for number in units]
+
+        def log_total(left_out: np.ndarray, progress: Progress) -> float:
+            rest, rng = self._without(left_out)
+            run = self._refit(rest, rng, progress)
+            return Evidence(rest).log_total(run.sigma, run.loadings, rng)
 
         loo = leave_one_out(densities, refit, self._out_of_reach(unit), labels, by, len(p))
         if by == "row":  # the usual p, which counts the group effects too
@@ -105,18 +122,19 @@ class LeavingOut:
         depth = without.max(1, keepdims=True) - without
         return np.any((depth < MATTERS) & (heights.max() - heights - depth > RISE), axis=1)
 
-    def _refit(
-        self, left_out: np.ndarray, progress: Progress
-    ) -> tuple[Regression, Run, np.random.Generator]:
+    def _without(self, left_out: np.ndarray) -> tuple[Regression, np.random.Generator]:
         rng = np.random.default_rng([self.seed, *np.flatnonzero(left_out)])
-        rest, draws = self.regression.without(left_out), self.settings.draws
+        return self.regression.without(left_out), rng
+
+    def _refit(self, rest: Regression, rng: np.random.Generator, progress: Progress) -> Run:
+        draws = self.settings.draws
         run = sample(rest, replace(self.settings, draws=min(draws, REFIT_DRAWS)), rng, progress)
         if run.problems and draws > REFIT_DRAWS:
             progress.runs += 1
             run = sample(rest, self.settings, rng, progress)
         if run.problems:
             warn(f"In a refit without some of the rows: {run.problems}")
-        return rest, run, rng
+        return run
 
 
 def leave_one_out(
@@ -163,6 +181,11 @@ def leave_one_out(
         pareto_k=labelled(np.where(refitted, 0, pareto_k)),
         influence_pareto_k=labelled(pareto_k),
     )
+
+
+def _resample(weights: np.ndarray, count: int) -> np.ndarray:
+    """Systematic resampling: each draw's number, about ``count`` times its weight."""
+    return np.searchsorted(np.cumsum(weights), (np.arange(count) + 0.5) / count)
 
 
 def _log_mean_exp(values: np.ndarray) -> np.ndarray:

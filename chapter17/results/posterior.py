@@ -73,7 +73,7 @@ class Fit(Draws):
         Parameters
         ----------
         k : int
-            The number of folds. Each takes one more fit.
+            The number of folds. One that moves the posterior much takes one more fit.
         group : str, optional
             As in `loo`.
         seed : int

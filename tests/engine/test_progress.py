@@ -2,6 +2,7 @@
 
 import sys
 
+import numba
 import pytest
 from jupyter_client.manager import run_kernel
 
@@ -29,6 +30,15 @@ def test_a_terminal_gets_a_bar_that_is_wiped(monkeypatch, capsys, terminal):
         assert wiped == " " * len(drawn)
     else:
         assert written == ""
+
+
+def test_compiling_is_announced_at_once_and_only_when_it_happens(monkeypatch, capsys):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    function = numba.njit(lambda: 1)
+    for is_first in (True, False):
+        with progress.Progress("Sampling"):
+            function()
+        assert ("Compiling" in capsys.readouterr().err) == is_first
 
 
 def test_a_notebook_gets_a_bar_only_when_attended_and_ends_empty():

@@ -9,6 +9,8 @@ from scipy import stats
 
 import chapter17 as ch
 from chapter17.engine.evidence import bridge
+from chapter17.engine.regression import Regression
+from chapter17.results import leaving_out
 from chapter17.results.leaving_out import leave_one_out
 
 
@@ -111,3 +113,28 @@ def test_bad_arguments_are_named(intercepts_fit, pooled_fit):
     ]:
         with pytest.raises(ValueError, match=cause):
             call()
+
+
+def test_reweighted_folds_need_no_refit_and_have_a_refits_theta(monkeypatch):
+    rng = np.random.default_rng(0)
+    group = np.repeat(np.arange(100), 5)
+    table = pd.DataFrame({"g": group, "y": rng.normal(size=100)[group] + rng.normal(size=500)})
+    fit = ch.fit(ch.model("y ~ 1 + (1 | g)", table), seed=1)
+    means, draw = [], Regression.draw
+
+    def noting_theta(self, sigma, loadings, *arguments, **options):
+        means.append([sigma.mean(), loadings.mean()])
+        return draw(self, sigma, loadings, *arguments, **options)
+
+    monkeypatch.setattr(Regression, "draw", noting_theta)
+    with monkeypatch.context() as patch:
+        patch.delattr(leaving_out, "sample")
+        fit.cross_validate()
+    monkeypatch.setattr(leaving_out, "EVEN_ENOUGH", 2)
+    fit.cross_validate()
+    reweighted, refitted = np.reshape(means, (2, 10, 2))
+    whole = fit.summary().loc[["sigma_y", "sigma_0"]]
+    sd = (whole["upper"] - whole["lower"]).to_numpy() / 2.56
+    error = sd * np.sqrt(1 / 1000 + 1 / 2000)  # from floors of the two effective sample sizes
+    assert np.abs((reweighted - refitted) / error).max() < 5
+    assert np.abs((refitted - refitted.mean(0)) / error).max() > 10
