@@ -1,8 +1,7 @@
 # %% [markdown] slideshow={"slide_type": "slide"}
 # # Do runners slow down with age?
 #
-# Normal hierarchical models with predictors, in one class of 75 minutes.
-# <!-- given: 75 -->
+# A lecture on Normal hierarchical models with predictors.
 
 # %% [markdown] slideshow={"slide_type": "notes"}
 # **1 min.** Ask for a show of hands: who expects to be slower at sixty than at fifty? Promise that
@@ -74,7 +73,9 @@ pooled_slope = pooled.summary().loc["beta_1"]
 # ## 36 runners, 185 races of ten miles
 
 # %% tags=["remove-input"]
-large(plots.data(running, x="age", y="net", group="runner"))
+figure = plots.data(running, x="age", y="net", group="runner")
+figure.axes[0].collections[0].set(alpha=0.7)  # a projector washes out faint lines
+large(figure)
 
 # %% [markdown]
 # <!-- alt: Net time against age, with each runner's races joined. The paths lie at very different
@@ -393,7 +394,7 @@ say(
 # *intraclass correlation*.
 #
 # The estimates are those that R's `tidy` prints: the mean of $\sigma_y$, and the root of the mean
-# of $\sigma_0^2$. The medians on the last slide are a little lower.
+# of $\sigma_0^2$. The medians on the previous slide are a little lower.
 
 # %% [markdown] slideshow={"slide_type": "slide"}
 # # 3. Varying intercepts and slopes
@@ -529,7 +530,7 @@ explorers.covariance(centred)
 # We give $\rho$ and $\pi_0$ uniform priors.
 
 # %% [markdown] slideshow={"slide_type": "fragment"}
-# > The total mixes two units. Count age in decades, and the shares change.
+# > The total mixes two units. With age in decades, the shares change.
 
 # %% [markdown] slideshow={"slide_type": "notes"}
 # **2 min.** This is the `Decov` prior, for "decomposition of covariance". $\pi_0$ is the
@@ -765,7 +766,7 @@ say(
 )
 
 # %% [markdown] slideshow={"slide_type": "fragment"}
-# > The fitted races flatter a flexible model. Hold out what you want to predict.
+# > Fitted races flatter a flexible model. Test it on held-out data.
 
 # %% [markdown] slideshow={"slide_type": "notes"}
 # **2 min.** *Optional.* No pooling wins the first column, because each race helped to fit the line
@@ -821,7 +822,7 @@ say(f"Varying slopes lead by only {-gap:.1f}, with a standard error of {error:.1
 #
 # Miles is not in our data.
 #
-# **Whose forecast is widest? Would a thousand more runners mend that?**
+# **Whose forecast is widest? Would more runners mend that?**
 
 # %% [markdown] slideshow={"slide_type": "fragment"}
 # > Miles's, and no.
@@ -872,7 +873,7 @@ explorers.prediction(intercepts, new="Miles")
 # ## What to take away
 #
 # - Rows from one group resemble each other. Tell the model.
-# - A hierarchical model learns how much groups differ, and pools accordingly.
+# - A hierarchical model learns from the data how much to pool.
 # - The less a group's data say, the more its estimate shrinks.
 # - Keep varying slopes if they predict better, or are your question.
 # - A new group is harder to predict than a known one.
@@ -894,6 +895,7 @@ explorers.prediction(intercepts, new="Miles")
 # %% [markdown] slideshow={"slide_type": "notes"}
 # **1 min.** Notebook 6 has songs within artists in the place of races within runners. Each handout
 # offers its notebook as a download. The clock should now reach 75.
+# <!-- given: 75 -->
 
 # %% [markdown] slideshow={"slide_type": "skip"}
 # ## Checks

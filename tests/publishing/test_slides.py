@@ -147,6 +147,14 @@ def test_a_caption_joins_its_figure_unless_it_is_marked_for_elsewhere(rendered):
     assert texts(deck, ".slide-notes")[-1] == "Figure 2. For my eyes."
 
 
+def test_the_first_slide_names_the_course_as_text(tmp_path):
+    notebook = nbformat.v4.new_notebook(cells=[marked("slide", "Hello")])
+    page = handouts.Page.read(tmp_path / "talk.ipynb", notebook)
+    course = handouts.Course([page], code="<b>612</b>", term="Autumn")
+    deck = BeautifulSoup(handouts.deck(notebook, page, course), "html.parser")
+    assert texts(deck, ".sheet p") == ["<b>612</b> · Autumn", "Hello"]
+
+
 def test_blank_metadata_makes_no_deck_and_a_misspelt_type_is_named(rendered):
     assert not rendered(marked("", "As JupyterLab leaves it.")).select(".slide")
     with pytest.raises(handouts.HandoutError, match="cell 3: 'note' is no slide type"):

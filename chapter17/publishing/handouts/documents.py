@@ -58,6 +58,8 @@ def deck(notebook: NotebookNode, page: Page, course: Course) -> bytes:
     versions = [element.extract() for element in body.select(".versions")]
     for skipped in body.select(".slide-skipped"):
         skipped.decompose()
+    byline = body.new_tag("p", attrs={"class": "byline"}, string=" · ".join(course.details))
+    body.select(".sheet")[0].insert(0, byline)
     return _fill(
         "deck.html",
         course=course,
