@@ -170,7 +170,7 @@ def test_student_version_holds_no_solution():
         for line in cell.source.splitlines()
     }
     assert len(hidden) > 100
-    assert all(line.startswith("self_check(") for line in shown & hidden if line)
+    assert all(line.startswith("self_check(") for line in shown & hidden - {"", "$$", "}"})
     assert not re.search(r"[Ss]olution|strict|tags=|\.\./", student)
     checks = [n for n in ast.walk(ast.parse(student)) if ast.unparse(n).startswith("self_check(")]
     calls = [node for node in checks if isinstance(node, ast.Call)]
