@@ -174,7 +174,12 @@ def side_by_side(idata, fit, names):
     return table
 
 
-names = dict(zip(GLOBALS, ["Intercept", "x", "sigma", "1|runner_sigma"], strict=True))
+names = {
+    "beta_0": "Intercept",
+    "beta_1": "x",
+    "sigma_y": "sigma",
+    "sigma_0": "1|runner_sigma",
+}
 agreement = side_by_side(idata, fit, names)
 agreement.round(3)
 
@@ -254,8 +259,8 @@ sns.despine()
 # largest distance, it is far out in the right tail. -->
 
 # %% [markdown]
-# The model has the usual size of a distance right. But it hardly ever produces a race as strange as
-# the strangest real one.
+# The model has the overall spread right. But it hardly ever produces a race as strange as the
+# strangest real one, which is runner 17's.
 #
 # ### Leaving out one race
 #
@@ -293,13 +298,13 @@ for row in doubtful:
 
 # %%
 say(
-    f"Races refitted: {len(doubtful)}. The ELPD was {loo.elpd:.1f} by reweighting alone, and is "
-    f"now **{scores['elpd'].sum():.1f}**, with standard error {loo.se:.0f}."
+    f"Races refitted: {len(doubtful)}. The ELPD was ${loo.elpd:.1f}$ by reweighting alone, and is "
+    f"now ${scores['elpd'].sum():.1f}$, with standard error {loo.se:.0f}."
 )
 
 # %% [markdown]
-# The figure and the table point at the same person. [Notebook 10](10_runner_17.ipynb) changes the
-# model to make room for runner 17.
+# The lowest score is runner 17's again. [Notebook 10](10_runner_17.ipynb) changes the model to make
+# room for them.
 #
 # **Try this.** In `features`, replace `.abs().max()` by `.abs().median()`. If the model's noise is
 # too small for the strangest race, what is it for an ordinary one?
@@ -382,8 +387,9 @@ slopes_agreement = side_by_side(slopes_idata, slopes_fit, names | more_names)
 slopes_agreement.round(3)
 
 # %% [markdown]
-# The routes agree. Both find a smaller $\sigma_1$ than notebook 3's centred model did, because
-# $\text{Exp}(1)$ expects less variety among the slopes than `Decov` does.
+# The routes agree. Both find a smaller $\sigma_1$ than notebook 3 did with age counted from 55,
+# because $\text{Exp}(1)$ expects less variety among the slopes than `Decov` does.
+# <!-- given: 55 -->
 #
 # **Try this.** Set `eta=4`, a prior that favours weak correlations. How far does the mean of $\rho$
 # fall, and what does that say about how much the data know?
@@ -424,9 +430,8 @@ compiled = nutpie.compile_pymc_model(model)
 
 
 def resample(compiled, times, **settings):
-    swapped = compiled.with_data(times=times)
-    seed = int(rng.integers(2**30))
-    return nutpie.sample(swapped, chains=4, seed=seed, progress_bar=False, **settings)
+    settings |= {"chains": 4, "seed": int(rng.integers(2**30)), "progress_bar": False}
+    return nutpie.sample(compiled.with_data(times=times), **settings)
 
 
 # %%
@@ -463,8 +468,8 @@ say(f"In all, **{coverage:.0%}** of the intervals hold the truth.")
 
 # %% [markdown]
 # That is about what an 80% interval promises. The promise is exact for truths drawn from the prior,
-# and holds roughly for one truth that the prior finds plausible. Passing shows that the code fits
-# the model that we meant. It does not show that real runners follow that model.
+# and holds roughly for one truth that the prior finds plausible. Passing suggests that the code
+# fits the model that we meant. It does not show that real runners follow that model.
 #
 # **Try this.** Choose a truth that the prior finds absurd, `"beta_1": -5`. To which side do the
 # intervals miss?
@@ -553,12 +558,14 @@ def non_centred_intercepts(table, group="runner"):
 # The other remedy for divergences is smaller steps. We try each remedy alone, and both together.
 
 # %%
-non_centred = nutpie.compile_pymc_model(non_centred_intercepts(races, group="year"))
+by_year = non_centred_intercepts(races, group="year")
+non_centred = nutpie.compile_pymc_model(by_year)
+times = races["net"]
 attempts = {
     "centred": failed,
-    "centred, small steps": resample(centred, races["net"], target_accept=0.99),
-    "non-centred": resample(non_centred, races["net"]),
-    "non-centred, small steps": resample(non_centred, races["net"], target_accept=0.99),
+    "centred, small steps": resample(centred, times, target_accept=0.99),
+    "non-centred": resample(non_centred, times),
+    "non-centred, small steps": resample(non_centred, times, target_accept=0.99),
 }
 remedies = pd.DataFrame(map(health, attempts.values()), index=list(attempts))
 remedies
@@ -578,13 +585,13 @@ for ax, name in zip(axes, ["centred", "non-centred, small steps"], strict=True):
     ax.plot(effect, sd, ".", color=BLUE, markersize=2, alpha=0.4)
     ax.plot(effect[diverged], sd[diverged], "x", color=ORANGE, markersize=4)
     ax.set(title=name, xlabel="Level of 2003 minus β₀ (minutes)", yscale="log")
-axes[0].set(ylabel="σ₀ (minutes)")
+axes[0].set(ylabel="σ₀ (minutes)", xlim=(-8, 8), ylim=(0.01, 15))
 axes[0].yaxis.set_major_formatter("{x:g}")
 sns.despine()
 
 # %% [markdown]
 # <a id="figure-9.4"></a>**Figure 9.4.** The funnel: draws of $\sigma_0$ against one year's effect.
-# Crosses mark divergences.
+# Crosses mark divergences. A few draws lie outside the frame.
 # <!-- alt: Two clouds that are wide at the top and narrow downward. The left one stops short, with
 # crosses near its lower end. The right one goes on down in a long thin neck. -->
 
@@ -625,13 +632,13 @@ forms = {
     "centred": compiled,
     "non-centred": nutpie.compile_pymc_model(non_centred_intercepts(races)),
 }
-efficiency = pd.DataFrame(index=[16, 8, 4, 2, 1, 0.5], columns=list(forms), dtype=float)
+efficiency = pd.DataFrame(np.nan, index=[16, 8, 4, 2, 1, 0.5], columns=list(forms))
 for true_spread in efficiency.index:
     times = simulate(beta_0=95, beta_1=2, sigma_y=5, sigma_0=true_spread)
     for name, form in forms.items():
         run = resample(form, times)
-        steps = int(run.sample_stats["n_steps"].sum())
-        efficiency.loc[true_spread, name] = 1000 * health(run)["smallest ESS"] / steps
+        ess, steps = health(run)["smallest ESS"], run.sample_stats["n_steps"].sum()
+        efficiency.loc[true_spread, name] = 1000 * ess / int(steps)
 
 # %%
 standard_error = 5 / np.sqrt(len(races) / len(runners))
@@ -650,7 +657,7 @@ sns.despine()
 # <a id="figure-9.5"></a>**Figure 9.5.** The efficiency of the two forms, on log scales. The dotted
 # line is the standard error of a typical runner's mean time, $\sigma_y / \sqrt{n_j}$.
 # <!-- alt: Two lines that cross near the dotted line. To its left the non-centred form is higher.
-# To its right the centred form is higher, by more and more. -->
+# Well to its right the centred form is far higher. -->
 
 # %% [markdown]
 # Neither form always wins. Compare the spread between groups with the standard error of one group's
@@ -674,6 +681,17 @@ sns.despine()
 # - A new group needs a new draw from layer 2. A high Pareto $k$ needs a remedy, such as a refit.
 # - Always look at divergences, $\hat R$ and ESS. A failed fit still returns draws.
 # - Centre the effects that the data pin down. Write the others in the non-centred form.
+#
+# The chapter's other steps take a line each.
+#
+# | Step | With PyMC and ArviZ |
+# |---|---|
+# | Simulate from the priors | `pm.sample_prior_predictive(model=model)` |
+# | Look at the chains | `az.plot_trace(idata, var_names=GLOBALS)` |
+# | Rank the runners | `az.plot_forest(idata, var_names=["level"], combined=True)` |
+# | Get a variance share, or a contrast | arithmetic on `idata.posterior["sigma_0"]` and the like |
+# | Compare models that have a log likelihood | `az.compare({"a": idata, "b": slopes_idata})` |
+# | Keep the draws | `idata.to_netcdf("draws.nc")` |
 #
 # Next: [what to do about runner 17](10_runner_17.ipynb).
 #

@@ -30,7 +30,7 @@ from chapter17.course import check, say, versions
 SEED = 84735
 running = ch.load("running")
 
-# Bambi and ArviZ set off this notice from xarray. Only their authors can act on it.
+# A notice meant for the authors of Bambi and ArviZ, from many of the calls below.
 warnings.filterwarnings("ignore", "DataTree.ds is deprecated")
 
 GREY = "#555B61"
@@ -76,6 +76,7 @@ def sample(model):
         random_seed=SEED,
         quiet=True,
     )
+    # On a copy, as this also adds each race's mu and sigma to the posterior.
     scored = model.compute_log_likelihood(idata, inplace=False)
     idata["log_likelihood"] = scored["log_likelihood"]
     return idata
@@ -102,9 +103,9 @@ figure, ax = plt.subplots()
 own_sd = residuals.to_series().groupby(runner.to_numpy()).std().sort_values()
 reach = 2 * means["sigma"].item()
 ax.axhspan(-reach, reach, color=COLOURS["Normal"], alpha=0.15, linewidth=0)
-sns.stripplot(x=runner, y=residuals, order=own_sd.index, color=GREY, jitter=0, size=4)
-ax.set(xlabel="Runner, from steadiest to most erratic", ylabel="Residual (minutes)")
-ax.tick_params(axis="x", labelsize=8)
+sns.stripplot(x=runner, y=residuals, order=own_sd.index, color=GREY, jitter=0, s=4)
+ax.set(xlabel="Runner, the steadiest first", ylabel="Residual (minutes)")
+ax.tick_params(axis="x", labelsize=7)
 sns.despine()
 
 # %% [markdown]
@@ -262,11 +263,11 @@ def loo(idata):
 
 
 def overview(scores):
-    rows = [
-        (score.elpd, int((score.pareto_k > 0.7).sum()), score.pareto_k.max().item())
-        for score in scores.values()
-    ]
-    return pd.DataFrame(rows, list(scores), ["ELPD", "races with high k", "largest k"])
+    table = pd.DataFrame(index=list(scores))
+    table["ELPD"] = [s.elpd for s in scores.values()]
+    table["high k"] = [int((s.pareto_k > 0.7).sum()) for s in scores.values()]
+    table["largest k"] = [s.pareto_k.max().item() for s in scores.values()]
+    return table
 
 
 shortcut = {name: loo(idata) for name, idata in fits.items()}
@@ -335,8 +336,9 @@ def own_noise(errors, draws):
 
 
 # %% [markdown]
-# The grid for the runner's effect lies around their own mean. The spacing of both grids cancels in
-# the ratio.
+# The grid for the runner's effect lies around their own mean. At each point, `joint` is layer 2's
+# density times that of all the races. Its sum is the top of the fraction. Dividing by one race's
+# density takes that race out, and gives the bottom. The spacing of the grids cancels.
 
 
 # %%
@@ -358,8 +360,8 @@ def integrated(idata, noise):
     log_density = departures.groupby(runner.rename("runner")).map(
         one_runner, draws=draws, noise=noise
     )
-    groups = {"posterior": draws, "log_likelihood": log_density.to_dataset(name="net")}
-    return xr.DataTree.from_dict(groups)
+    scored = log_density.to_dataset(name="net")
+    return xr.DataTree.from_dict({"posterior": draws, "log_likelihood": scored})
 
 
 # %% [markdown]
@@ -367,7 +369,11 @@ def integrated(idata, noise):
 # draw.
 
 # %%
-noises = {"Normal": normal_noise, "Student-t": student_noise, "Own sigma": own_noise}
+noises = {
+    "Normal": normal_noise,
+    "Student-t": student_noise,
+    "Own sigma": own_noise,
+}
 scores = {name: loo(integrated(fits[name], noises[name])) for name in fits}
 overview(scores).round(2)
 
@@ -385,8 +391,8 @@ def refitted_score(build, race):
     return np.log(np.exp(idata.log_likelihood["net"]).mean().item())
 
 
-elpd = pd.DataFrame({name: score.elpd_i for name, score in scores.items()})
-quick, sound = shortcut["Own sigma"].elpd_i.to_numpy(), elpd["Own sigma"].to_numpy()
+quick = shortcut["Own sigma"].elpd_i.to_numpy()
+sound = scores["Own sigma"].elpd_i.to_numpy()
 disputed = np.argmax(abs(quick - sound))
 three_ways = {
     "shortcut": quick[disputed],
@@ -400,7 +406,12 @@ pd.DataFrame([three_ways], index=["log density"]).round(2)
 # parameters. If this run has any such race, we refit for it too.
 
 # %%
-builders = dict(zip(fits, [normal_model, student_model, own_sigma_model], strict=True))
+builders = {
+    "Normal": normal_model,
+    "Student-t": student_model,
+    "Own sigma": own_sigma_model,
+}
+elpd = pd.DataFrame({name: score.elpd_i for name, score in scores.items()})
 for name, score in scores.items():
     for race in np.flatnonzero(score.pareto_k > 0.7):
         elpd.loc[race, name] = refitted_score(builders[name], race)
@@ -411,7 +422,11 @@ for name, score in scores.items():
 # `az.compare`.
 
 # %%
-pairs = [("Student-t", "Normal"), ("Own sigma", "Normal"), ("Own sigma", "Student-t")]
+pairs = [
+    ("Student-t", "Normal"),
+    ("Own sigma", "Normal"),
+    ("Own sigma", "Student-t"),
+]
 gains = pd.DataFrame({f"{a} over {b}": elpd[a] - elpd[b] for a, b in pairs})
 gaps = pd.DataFrame({"gap": gains.sum(), "se": gains.std() * np.sqrt(len(gains))})
 gaps["gap in se"] = gaps["gap"] / gaps["se"]
@@ -420,7 +435,7 @@ gaps.round(1)
 
 # %%
 flattery = shortcut["Own sigma"].elpd - elpd["Own sigma"].sum()
-totals = ", ".join(f"{name} {total:.1f}" for name, total in elpd.sum().items())
+totals = ", ".join(f"{name} ${total:.1f}$" for name, total in elpd.sum().items())
 say(f"The ELPDs are: {totals}. The shortcut flattered the last by **{flattery:.1f}**.")
 
 # %% [markdown]
@@ -429,11 +444,11 @@ say(f"The ELPDs are: {totals}. The shortcut flattered the last by **{flattery:.1
 # gap comes from one person. Another sample might hold no such runner, or three.
 #
 # That is no reason to go back. [Figure 9.1](09_pymc.ipynb#figure-9.1) showed that the Normal model
-# cannot produce these data. What the data leave open is which story to tell in its place.
+# hardly ever produces data like these. What is open is which story to tell in its place.
 #
-# **Try this.** Is the grid fine enough? Change its 49 points to 97, and see whether any ELPD moves
-# by more than a tenth. Then try 9.
-# <!-- given: 97 9 -->
+# **Try this.** Is the grid fine enough? Change its 49 points to 65, and then to 33. Which model's
+# ELPD suffers from a coarse grid, and why that one?
+# <!-- given: 65 33 -->
 #
 # ## What changes?
 #
@@ -522,6 +537,7 @@ sns.despine()
 # Here the stories part. With a sigma of their own, runner 17 gets an interval about twice as
 # wide as the Normal model's, and runner 29 a narrower one. The Student-t model puts runner 17's
 # races down to luck that could strike anyone, and expects no more of it from them than from others.
+# It also discounts their slowest races, and so forecasts a faster time.
 # For Miles little changes, because most of his uncertainty is about his level.
 #
 # So the choice matters for a forecast about a known person, and hardly at all for the average
@@ -536,6 +552,7 @@ sns.despine()
 # We chose the prior on $\nu$ with little thought. *Power-scaling* tests such choices without a
 # refit. It raises the prior to a power a little above and below 1, which makes it stronger and
 # weaker, and measures how far each posterior moves. It then does the same to the likelihood.
+# We try it on the Student-t model.
 #
 # For this ArviZ needs the log prior of each draw. We write it out, as two things are easy to get
 # wrong. The intercept's prior applies at the mean age, while the draws hold the intercept at age 0.
@@ -550,11 +567,12 @@ def logpdf(distribution, draws):
 
 
 height = student["Intercept"] + student["age"] * running["age"].mean()
+exponential = stats.expon(scale=1 / 0.072)
 log_prior = {
     "Intercept": logpdf(stats.norm(100, 10), height),
     "age": logpdf(stats.norm(2.5, 1), student["age"]),
-    "1|runner_sigma": logpdf(stats.expon(scale=1 / 0.072), student["1|runner_sigma"]),
-    "sigma": logpdf(stats.expon(scale=1 / 0.072), student["sigma"]),
+    "1|runner_sigma": logpdf(exponential, student["1|runner_sigma"]),
+    "sigma": logpdf(exponential, student["sigma"]),
     "nu": logpdf(stats.gamma(2, scale=1 / 0.1), student["nu"]),
 }
 fits["Student-t"]["log_prior"] = xr.Dataset(log_prior)
@@ -645,8 +663,8 @@ check(
 )
 check(
     "runner_17_scores",
-    high_k=overview(shortcut).loc["Own sigma", "races with high k"],
-    high_k_left=overview(scores)["races with high k"].max(),
+    high_k=overview(shortcut).loc["Own sigma", "high k"],
+    high_k_left=overview(scores)["high k"].max(),
     normal=elpd["Normal"].sum(),
     student=elpd["Student-t"].sum(),
     own=elpd["Own sigma"].sum(),

@@ -85,14 +85,13 @@ priors = {
     "sigma": spread,
     "1|runner": normal(0, spread),
 }
-model = bmb.Model("net ~ from_mean + mean_age + (1 | runner)", running, priors=priors)
+formula = "net ~ from_mean + mean_age + (1 | runner)"
+model = bmb.Model(formula, running, priors=priors)
 two_slopes = ch.fit(model, draws=2000, seed=SEED).idata.posterior
 
 # %%
 within, between = two_slopes["from_mean"], two_slopes["mean_age"]
-slopes = intervals(
-    {"within": within, "between": between, "between minus within": between - within},
-)
+slopes = intervals({"within": within, "between": between, "gap": within - between})
 slopes.round(2)
 
 # %%
@@ -130,8 +129,9 @@ say(
 # reason to expect a difference: people who still race at a greater age may be the keener ones.
 #
 # The model `net ~ age + (1 | runner)` assumes that $\beta_W = \beta_B$, and estimates a blend of
-# the two, weighted by their precision. Here that is nearly all $\beta_W$, so the chapter's answer
-# was safe. With few rows a group and widely spread group means, it need not be.
+# the two, weighted by their precision. Here that is nearly all $\beta_W$, so the blend did no
+# harm. With few rows a group and widely spread group means, it can. Neither model can tell ageing
+# from a steady trend in the race itself, as [notebook 2](02_varying_intercepts.ipynb) explained.
 #
 # **Try this.** Do older runners slow down faster? Add the term `from_mean:mean_age` to the formula,
 # and look at `intervals({"interaction": two_slopes["from_mean:mean_age"]})`.
@@ -177,7 +177,8 @@ song_priors = {
     "sigma": spread,
     "1|artist": normal(0, spread),
 }
-model = bmb.Model("danceability ~ valence + (1 | artist)", songs, priors=song_priors)
+formula = "danceability ~ valence + (1 | artist)"
+model = bmb.Model(formula, songs, priors=song_priors)
 artists_fit = ch.fit(model, draws=2000, seed=SEED)
 
 # %%
@@ -217,8 +218,8 @@ rows["target"] = talk_fit.expected(rows, population=True).mean(["chain", "draw"]
 # %%
 ax = plots.axes()
 ax.vlines(rows["talk"], rows["at_50"], rows["model"], color=GREY, linewidth=0.7)
-ax.plot(rows["talk"], rows["at_50"], "o", color=GREY, mfc="white", ms=4, label="Own songs")
-ax.plot(rows["talk"], rows["model"], "o", color=GREEN, ms=4, label="Model")
+ax.plot(rows["talk"], rows["at_50"], "o", c=GREY, mfc="w", ms=4, label="Own songs")
+ax.plot(rows["talk"], rows["model"], "o", c=GREEN, ms=4, label="Model")
 sns.lineplot(rows, x="talk", y="target", color=PURPLE, label="Layer 2", ax=ax)
 ax.legend(frameon=False, loc="lower right")
 ax.set(xlabel="Artist's mean speechiness", ylabel="Danceability at valence 50")
@@ -273,8 +274,7 @@ voice_priors = {
 formula = "pitch ~ attitude + (1 | subject) + (1 | scenario)"
 voices_model = bmb.Model(formula, voices, priors=voice_priors)
 crossed = ch.fit(voices_model, draws=2000, seed=SEED)
-crossed_summary = crossed.summary()
-crossed_summary.round(1)
+crossed.summary().round(1)
 
 # %% [markdown]
 # Polite speech is lower: $\beta_1$ is about $-19$ Hz. Subjects differ far more than scenarios do.
@@ -305,9 +305,10 @@ plots.predictions(crossed, new, labels=labels)
 # first. The two for a new subject are much wider, and centred lower. -->
 
 # %% [markdown]
-# A new subject's curve is a single hump, because layer 2 is Normal. Real voices come in two
-# clusters, as men's are mostly lower than women's. The file does not record sex. If it did, that
-# would be the group-level predictor to add.
+# A new subject's curve is a single hump that even reaches below 0, because layer 2 is Normal and
+# six people say little about its spread. Real voices come in two clusters, as men's are mostly
+# lower than women's. The file does not record sex. If it did, that would be the group-level
+# predictor to add.
 #
 # **Try this.** Fit this model with Bambi alone, and compare the effect of politeness:
 # `idata = voices_model.fit(inference_method="nutpie", target_accept=0.99)`, and then
@@ -366,8 +367,8 @@ plots.densities(spreads, "Standard deviation (points of danceability)")
 
 # %% [markdown]
 # <a id="figure-11.4"></a>**Figure 11.4.** The posteriors of the three standard deviations.
-# <!-- alt: The density for songs is narrow and lies highest, with that for artists a little below.
-# The one for albums is wide, lies lowest and reaches down to zero. -->
+# <!-- alt: The density for songs is narrow and lies furthest right, with that for artists to its
+# left. The one for albums is wide, lies further left still and reaches zero. -->
 
 # %% [markdown]
 # Albums matter least, and may hardly matter at all. As in
@@ -383,8 +384,9 @@ shares.round(2)
 # add the second. Does the extra layer help to predict a song?
 
 # %%
-comparison = ch.compare({"Artists": artists_fit, "Artists and albums": nested}, by="row")
-comparison.loc[["Artists", "Artists and albums"], ["elpd", "elpd_diff", "dse"]].round(1)
+fits = {"Artists": artists_fit, "Artists and albums": nested}
+comparison = ch.compare(fits, by="row")
+comparison.loc[list(fits), ["elpd", "elpd_diff", "dse"]].round(1)
 
 # %% [markdown]
 # The gap is under two standard errors of the difference, so the data do not clearly separate the
