@@ -142,11 +142,11 @@ def _check_ids(column: pd.Series, merged: tuple[str, str] | None) -> None:
             f"The ids {merged[0]} and {merged[1]} in {column.name!r} were read as one number. "
             f"Keep them apart with ch.read_table(path, text={[column.name]})."
         )
+    labels = _labels(column)
     marks = [
-        label
-        for label in strays(_labels(column))
-        if label.startswith("#") or not any(map(str.isalnum, label))
+        label for label in strays(labels) if label[:1] == "#" or not any(map(str.isalnum, label))
     ]
+    marks += [label for label in labels if label in (".", "?")]  # also among names
     if marks:
         raise ValueError(
             f"The column {_place(column, marks[0])}, which would count as a group. "

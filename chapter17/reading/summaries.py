@@ -56,7 +56,7 @@ def _subtotals(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 
 def _luck(rows: np.ndarray, block: np.ndarray) -> float:
-    """Gauge the chance that an observation comes as near to the block's sums or means as a row."""
+    """Gauge the chance that an observation comes as near to the block's summaries as a row."""
     varied = np.fmax.reduce(block) > np.fmin.reduce(block)
     rows, block = rows[:, varied], block[:, varied]
     total, mean, sd = np.nansum(block, 0), np.nanmean(block, 0), np.nanstd(block, 0)
@@ -64,11 +64,14 @@ def _luck(rows: np.ndarray, block: np.ndarray) -> float:
     matches = np.minimum(abs(rows - total), abs(rows - mean)) <= 0.501 * digit
     chance = np.minimum(1, digit / np.maximum(sd, abs(rows - mean)))
     chance[np.array([(block == row).mean(axis=0) > 0.1 for row in rows])] = 1
+    is_count = (rows == np.isfinite(block).sum(axis=0)).all(axis=1)
+    of_counts = chance[is_count].prod(axis=1).min(initial=1)
     # The more numbers there are, the less likely an observation is to equal them all together.
     terms = (block > 0).sum(axis=0).clip(1, 4)
     chance *= np.where(rows > np.nanmax(block, axis=0), 0.01 ** (terms - 1), 1)
     chance[~matches] = _MISMATCH
-    return float(np.exp(np.log(chance).sum(axis=1, where=~np.isnan(rows)).min().clip(max=0)))
+    of_sums = np.exp(np.log(chance).sum(axis=1, where=~np.isnan(rows)).min().clip(max=0))
+    return float(min(of_sums, of_counts))
 
 
 def _last_digit(values: np.ndarray) -> np.ndarray:

@@ -274,3 +274,11 @@ def test_size_is_refused_before_bambi_builds(monkeypatch, text, rows, levels, wh
     ids = np.arange(rows) % levels
     with pytest.raises(ValueError, match=f"Too many {what}"):
         model(text, pd.DataFrame({"y": 1.0, "g": ids, "h": ids}))
+
+
+@pytest.mark.parametrize("mark", [".", "?"])
+def test_a_mark_for_a_missing_name_is_no_group(mark):
+    table = pd.DataFrame({"g": ["Ann", "!!!", mark] * 3, "y": np.arange(9.0) ** 2})
+    with pytest.raises(ValueError, match="would count as a group"):
+        model("y ~ 1 + (1 | g)", table)
+    assert len(model("y ~ 1 + (1 | g)", table[table["g"] != mark]).data) == 6

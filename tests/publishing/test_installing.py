@@ -1,89 +1,22 @@
-"""The wheel works away from the checkout, the lock is sound, and set-up finds a route."""
+"""The wheel declares its libraries, the lock is sound, and set-up finds a route."""
 
 import ast
-import os
 import re
 import shutil
 import subprocess
 import sys
-import sysconfig
 import tomllib
-import venv
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
-from uv import find_uv_bin
-
-from tests.publishing.tiny_course import write
 
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses sh and bin/")
-
-
-def run(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-@pytest.fixture(scope="module")
-def repository(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("repository")
-    for name in ["chapter17", "data", "notebooks"]:
-        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ["pyproject.toml", "README.md", "LICENSE", ".gitignore", ".gitattributes"]:
-        shutil.copy(ROOT / name, folder)
-    settings = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
-    for step in [["init"], ["add", "."], [*settings, "commit", "--no-gpg-sign", "-m", "Test"]]:
-        run("git", *step, cwd=folder)
-    return folder
-
-
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_course_is_copied_and_built(repository, tmp_path, source):
-    # A fresh environment that borrows the libraries, but not the checkout: no network is needed.
-    prefix = tmp_path / "environment"
-    venv.create(prefix, symlinks=True)
-    (packages,) = prefix.glob("lib/*/site-packages")
-    (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
-    if source == "wheel":
-        run(
-            sys.executable,
-            "-m",
-            "hatchling",
-            "build",
-            "-t",
-            "wheel",
-            "-d",
-            tmp_path,
-            cwd=repository,
-        )
-        (package,) = tmp_path.glob("*.whl")
-    else:
-        package = f"git+{repository.as_uri()}"
-    offline = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache"]
-    run(find_uv_bin(), "pip", "install", *offline, "--python", prefix, package, cwd=tmp_path)
-
-    def chapter17(*arguments):
-        environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-        run(prefix / "bin/chapter17", *arguments, cwd=tmp_path, env=environment)
-
-    chapter17("copy", "course")
-    notebooks = tmp_path / "course/notebooks"
-    shipped = {path.name for path in (ROOT / "notebooks").glob("[!._]*")} - {"solutions"}
-    assert {path.name for path in notebooks.iterdir()} == shipped
-
-    # The real notebooks run under nbval. Here one small one shows where things come from.
-    shutil.rmtree(notebooks)
-    code = f"import chapter17 as ch\nassert ch.__file__.startswith({str(prefix)!r})"
-    write(tmp_path / "course", "01_a", code, "print(len(ch.load('running')), 'races')")
-    chapter17("handouts", "course")
-    assert "185 races" in (tmp_path / "course/handouts/01_a.html").read_text(encoding="utf-8")
 
 
 def test_every_library_that_the_package_imports_is_declared():

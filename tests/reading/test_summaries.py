@@ -28,6 +28,7 @@ LAYOUTS = {
     "mean and SD": [SLEEP, summary("Mean", "mean"), summary("SD", "std")],
     "total and N": [SLEEP, summary("Total", "sum"), summary("N", "count")],
     "mean last": [SLEEP, summary("Min", "min"), summary("Max", "max"), summary("平均", "mean")],
+    "N alone": [SLEEP, summary("N", "count")],
     "no label": [SLEEP, summary("", "sum")],
     "on top": [summary("Summe", "sum"), SLEEP],
     "subtotals": [*by_subject(Total="sum"), summary("All", "sum")],
