@@ -12,7 +12,8 @@
 # - explain why *complete pooling* and *no pooling* both fall short.
 #
 # The course follows Elvan Ceyhan's lecture slides for STAT7630 at Auburn University, which follow
-# chapter 17 of *Bayes Rules!* by Johnson, Ott and Dogucu.
+# chapter 17 of *Bayes Rules!* by Johnson, Ott and Dogucu. When we say "the slides", we mean
+# Ceyhan's.
 #
 # Answer each **Question** before you read on, and use each **Try this** to experiment. The text
 # describes the run with the lecture's priors. If you change one, go by the outputs.
@@ -87,8 +88,7 @@ plots.data_panels(running, x="age", y="net", group="runner")
 # %% [markdown]
 # ## Complete pooling: one line for everyone
 #
-# Ordinary regression, the model of chapter 15, pours all the races into one pool and forgets who
-# ran them:
+# Ordinary regression pours all the races into one pool and forgets who ran them:
 #
 # $$
 # \begin{aligned}
@@ -99,7 +99,8 @@ plots.data_panels(running, x="age", y="net", group="runner")
 #
 # [Bambi](https://bambinos.github.io/bambi/) builds such a model from a formula, much as R does, and
 # a dictionary of priors. These are the weak priors behind the lecture's fit: a slope of 15 minutes
-# a year would be absurd, yet it is only one standard deviation from the prior mean. Note that
+# a year would be absurd, yet it is only one standard deviation from the prior mean. Nobody expects
+# a time of 0 either, but the intercept's prior is so wide that the data overrule it. Note that
 # `bmb.Prior` takes a Normal's standard deviation, where the notation $N(\mu, \sigma^2)$ shows its
 # variance, and that an Exponential's `lam` is a rate, one over its mean.
 
@@ -285,7 +286,8 @@ plots.panels(fits, groups=[1, 20, 22], group="runner")
 # %% [markdown]
 # The separate lines follow the points, and that is their weakness. Each rests on a handful of
 # races, so one bad day can tilt it. Runner 1 was slow once, at 53, and steady ever after. Follow
-# the line to age 61 and see what it expects.
+# the line to age 61: `expected` gives draws of its height, where `predict` would add the noise of
+# one race.
 # <!-- given: 53 -->
 
 # %%

@@ -392,7 +392,8 @@ plots.group_lines(fit)
 
 # %% [markdown]
 # The vertical spread of those lines is $\sigma_0$, the variability *between* runners. The scatter
-# of races around one line is $\sigma_y$, the variability *within* a runner.
+# of races around one line is $\sigma_y$, the variability *within* a runner. Bambi calls them
+# `1|runner_sigma` and `sigma`.
 
 # %% [markdown]
 # **Question.** Which of the two will the data pin down more precisely?

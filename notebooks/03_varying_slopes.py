@@ -186,7 +186,7 @@ fit = ch.fit(model, covariance, draws=5000, seed=SEED)
 fit.summary().round(2)
 
 # %% [markdown]
-# The global line has hardly changed. The news is in the last three rows.
+# The global line has hardly changed. The last three rows describe $\Sigma$.
 
 # %% [markdown]
 # **Try this.** See what the priors alone say, with
@@ -283,6 +283,8 @@ pd.DataFrame({"π₀, mean": pi_0, "π₁, mean": 1 - pi_0}).round(2)
 # ## Measure age from the middle of the data
 #
 # If we count age from 55, a runner's intercept is their typical time at 55, which the data can see.
+# This is *centring* the predictor. It has nothing to do with the sampler's centred form of the last
+# notebook.
 
 # %% [markdown]
 # **Question.** The new formula allows exactly the same lines as before. Will it give the same
@@ -331,9 +333,10 @@ plots.group_lines({"Age from birth": fit, "Age from 55": centred_fit})
 # faster, though the interval for $\rho$ is wide.
 
 # %% [markdown]
-# **Try this.** The explorer below measures the intercept at the mean age too, and takes its spread
-# from the posterior mean of $\Sigma$. Set $\sigma_1$ to 0 to get parallel lines. Then raise it,
-# move $\rho$ from one end to the other, and watch on which side of 55 the lines bunch together.
+# **Try this.** The explorer below makes up runners, with levels at 55 spread as in this fit. Its
+# $\rho$ is yours to choose, and does not start at the estimate. Set $\sigma_1$ to 0 to get parallel
+# lines. Then raise it, move $\rho$ from one end to the other, and watch on which side of 55 the
+# lines bunch together.
 
 # %%
 explorers.covariance(centred_fit)

@@ -169,7 +169,7 @@ say(
 )
 
 # %% [markdown]
-# **Try this.** Starve the sampler:
+# **Try this.** Starve the sampler of draws, and of the warm-up steps in which it tunes itself:
 # `poor = ch.fit(model, ch.Decov(), draws=50, tune=20, seed=SEED)`. Read its warning, and look at
 # `az.plot_trace(poor.idata, var_names=names)`.
 # <!-- given: 50 20 -->
@@ -273,13 +273,13 @@ plots.panels(fits, groups=[1, 10], population=True)
 # runner's own estimate.
 
 # %% [markdown]
-# **Question.** Each runner has a handful of races. Which will shrink more, their level or their
-# slope?
+# **Question.** The same few races give a runner's level and their slope. By this formula, why did
+# the slopes move so much more?
 #
 # <details><summary>Answer</summary>
 #
-# The slope. A few races pin down a level well, compared with how much levels differ. They say
-# little about a slope, compared with how much slopes differ.
+# A few races pin down a level well, compared with how much levels differ. They say little about a
+# slope, compared with how much slopes differ.
 #
 # </details>
 
@@ -365,7 +365,8 @@ plots.shrinkage(fit, mark=[1, 10])
 
 # %% [markdown]
 # <a id="figure-4.5"></a>**Figure 4.5.** Each arrow runs from a runner's own least-squares level and
-# slope to their hierarchical estimates. The ellipses show the population that $\Sigma$ describes.
+# slope to their hierarchical estimates. The ellipses show the population that $\Sigma$ describes,
+# and the cross is its centre.
 # <!-- alt: Arrows start from widely scattered slopes and run almost vertically to a thin, gently
 # rising band of ellipses. Levels change little. Runner 1's arrow is among the longest. -->
 
@@ -431,7 +432,9 @@ slopes.loc[1].to_frame("slope of runner 1").round(2)
 
 # %% [markdown]
 # Both hierarchical models distrust runner 1's apparent improvement, but they differ on how much.
-# When a conclusion about one individual matters, check that it survives a change of prior.
+# (With centred age the slope stops partway to the global one, and is near the complete-pooling
+# slope only by chance.) When a conclusion about one individual matters, check that it survives a
+# change of prior.
 #
 # ## Recap
 #

@@ -200,7 +200,9 @@ unseen.round(2)
 # %% [markdown]
 # The hierarchical models' typical error is now several times as large, and much like complete
 # pooling's. Their advantage came from knowing the runner. For a stranger, every model has only age
-# to go on. The intervals widen to match, so their coverage stays roughly what it should be.
+# to go on. The intervals widen to match, so their coverage stays roughly what it should be. Each
+# entry is an average over small folds, which is most of why even complete pooling's `mae` has
+# risen.
 
 # %% [markdown]
 # **Try this.** Deal the runners into other folds: `intercepts.cross_validate(k=10, seed=1)`.
@@ -210,8 +212,9 @@ unseen.round(2)
 # ## Expected log predictive density
 #
 # An error in minutes judges only the centre of a prediction. The *expected log predictive density*
-# (ELPD) judges the whole distribution. Leave out one unit of data, ask how much density the rest of
-# the data give to what really happened, and add up the logs:
+# (ELPD) judges the whole distribution. Leave out one unit $u$ of data, ask how much density the
+# rest, $y_{-u}$, give to what really happened, and add up the logs. This is *leave-one-out*
+# scoring, `loo` in the code:
 #
 # $$
 # \text{ELPD} = \sum_{u} \log p(y_u \mid y_{-u})
@@ -236,9 +239,8 @@ new_race.loc[list(fits), columns].round(1)
 # **under two standard errors of the difference, the data do not clearly separate the models.**
 #
 # No pooling, the winner a moment ago, now trails both hierarchical models, and complete pooling is
-# far behind. But those two also have much weaker priors on their slopes, so two things differ at
-# once. Let us give them and varying intercepts the same prior for a slope, first the weak one and
-# then ours.
+# far behind. But the two losers also have much weaker priors on their slopes. Let us give them and
+# varying intercepts the same prior for a slope, first the weak one and then ours.
 
 # %%
 slope_priors = {"weak prior": weak["age"], "our prior": priors["age"]}
@@ -261,8 +263,8 @@ same_prior.round(1)
 # overfitting. Under ours most of the gap closes, and the data do not clearly separate the models.
 #
 # A firm prior on every slope is shrinkage too, but with a centre and a spread that we had to know
-# in advance. The hierarchical model does equally well under either prior, because its runners
-# inform each other.
+# in advance. Varying intercepts does equally well under either prior, because all the races inform
+# its one slope.
 #
 # ### A new runner
 #
@@ -389,12 +391,12 @@ final[columns].round(1)
 # Runners 1 and 10 are in our data, but have no net time at 61. Miles is not in the data at all.
 
 # %% [markdown]
-# **Question.** Whose forecast will be the widest? Would data on a thousand more runners mend that?
+# **Question.** Would data on a thousand more runners make Miles's forecast as narrow as theirs?
 #
 # <details><summary>Answer</summary>
 #
-# Miles's. More runners would pin down the population, but not where he stands in it. One race of
-# his own would do far more.
+# No. More runners would pin down the population, but not where he stands in it. One race of his own
+# would do far more.
 #
 # </details>
 

@@ -214,7 +214,8 @@ plots.densities(
 # Mood may matter more to some artists than to others. As in
 # [notebook 3](03_varying_slopes.ipynb), we replace $\beta_1$ by $\beta_{1j}$ and draw each pair
 # $(\beta_{0j}, \beta_{1j})$ from a Normal with covariance $\Sigma$. The genre effects stay common
-# to all: most artists appear in only one or two genres.
+# to all: most artists appear in only one or two genres. We leave valence uncentred: unlike age 0,
+# valence 0 is close to the data.
 
 # %% [markdown]
 # **Question.** Suppose that nearly every artist's cheerful songs are danceable, while their gloomy

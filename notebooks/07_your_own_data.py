@@ -26,14 +26,14 @@
 # - `FORMULA` has one or more group terms, as in the list below. Add predictors with `+`, also
 #   those that are constant within a group. A column of text is categorical, and `C(x)` makes
 #   numbers so. A name with a space goes in backticks.
-# - `GROUP` and `X` are the grouping factor and the predictor that the figures show, such as
-#   `"school:pupil"` and `"hours"`. `None` leaves the choice to the notebook.
+# - `GROUP` and `X` are the *grouping factor* (what follows a `|`) and the predictor that the
+#   figures show, such as `"school:pupil"` and `"hours"`. `None` leaves the choice to the notebook.
 # - `TREATMENT` may name a categorical predictor whose levels you want to compare.
 # - `LABELS` may give columns, and a computed response, a name and a unit for the figures.
 # - `PRIORS` may hold Bambi priors, as in [notebook 2](02_varying_intercepts.ipynb); put
 #   `import bambi as bmb` above them. Any that you leave out get weak defaults.
 #
-# The usual designs are
+# Here are the usual designs. [Notebook 11](11_more_layers.ipynb) explains the last two.
 #
 # - varying intercepts, `y ~ x + (1 | g)`, and varying slopes too, `y ~ x + (x | g)`;
 # - pupils nested in schools, `y ~ x + (1 | school/pupil)`;
@@ -157,7 +157,9 @@ plots.data_panels(study.rows, study.x, study.response, study.group)
 # ## Check the priors
 #
 # The default priors take their scale from the data, so they suit any unit. They express no
-# knowledge of your subject. If you have some, put it in `PRIORS`, under a name from this table.
+# knowledge of your subject. If you have some, put it in `PRIORS`, under a name from this table. "On
+# standardised columns" means that the prior is for a predictor that has been centred and divided by
+# its standard deviation.
 
 # %% [markdown]
 # **Question.** Should data simulated from the priors look like yours?
@@ -281,7 +283,8 @@ plots.shrinkage(fit, group=study.group)
 
 # %% [markdown]
 # <a id="figure-7.4"></a>**Figure 7.4.** From each group's own least-squares estimate to its
-# posterior mean. The shading shows the population. Group-level predictors and larger groups move
+# posterior mean. The shading shows the population. Its tilt need not match $\rho$, which describes
+# the lines at zero and not at the predictors' means. Group-level predictors and larger groups move
 # its centre; where there are many centres, each group is drawn as a departure from its own.
 # <!-- alt: Arrows lead from the no-pooling estimates of the groups to their partly pooled ones,
 # over shaded regions around the centre of the population. -->
