@@ -15,6 +15,7 @@ jobs:
     env:
       # The image's `chromium` has no usable sandbox.
       CHROMIUM: google-chrome
+      FIREFOX: firefox
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6

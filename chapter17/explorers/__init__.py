@@ -2,7 +2,7 @@
 
 A fit comes in, and an `Explorer` goes out: tables of values for every setting of the controls, and
 a Vega chart that draws the chosen one. Start with ``_covariance.py``. The charts are put together
-in ``charts.py``.
+in ``charts.py``, and their controls in ``controls.py``.
 """
 
 from chapter17.explorers._covariance import covariance

@@ -8,6 +8,7 @@ from scipy import stats
 
 from chapter17.explorers import charts
 from chapter17.explorers.charts import INK, Explorer, axis, each, mark, panel, significant, stroke
+from chapter17.explorers.controls import slider
 from chapter17.explorers.one_predictor import between_variance, explorable, landmarks
 from chapter17.plots.geometry import circle, correlated, standardised
 from chapter17.plots.style import STYLES
@@ -88,8 +89,8 @@ def covariance(fit: Fit) -> Explorer:
         {f"Holds {PROBABILITY:.0%} of the population": edge},
     )
     controls = [
-        charts.slider("rho", f"Correlation {RHO}", RHOS, 0.7),
-        charts.slider("sigma_1", f"Spread of slopes {SIGMA}₁", sigmas, 0.6 * sigmas[-1]),
+        slider("rho", f"Correlation {RHO}", RHOS, 0.7),
+        slider("sigma_1", f"Spread of slopes {SIGMA}₁", sigmas, 0.6 * sigmas[-1]),
     ]
     return Explorer(controls, tables, [fan, ellipse])
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from chapter17.explorers import charts
 from chapter17.explorers.charts import INK, Explorer, axis, mark, panel, significant, stroke
+from chapter17.explorers.controls import menu, slider
 from chapter17.explorers.one_predictor import MAX_GROUPS, between_variance, explorable, landmarks
 from chapter17.modelling.view import View
 from chapter17.plots.style import DATA, STYLES
@@ -62,8 +63,9 @@ def pooling(fit: Fit) -> Explorer:
     spreads[-1] += " (no pooling)"
     shown = pd.DataFrame(product(groups, STEPS), columns=["group", "step"])
     shown["slope"] = slopes.ravel()
+    held = f"with the residual sd held at {significant(sigma_y)}"
     shown["text"] = [
-        [spreads[step], f"{view.group_name(group)}: slope {significant(slope)}"]
+        [spreads[step], f"{view.group_name(group)}: slope {significant(slope)}, {held}"]
         for group, step, slope in shown.itertuples(index=False)
     ]
     by_group = pd.DataFrame({"group": groups, "x": [ends] * len(groups)})
@@ -79,8 +81,8 @@ def pooling(fit: Fit) -> Explorer:
         "posterior": pd.DataFrame({"x": [POSTERIOR_STEP]}),
     }
     controls = [
-        charts.menu("group", view.label(view.group), groups),
-        charts.slider("step", "Spread, in steps", STEPS, POSTERIOR_STEP),
+        menu("group", view.label(view.group), groups),
+        slider("step", "Spread between groups", STEPS, POSTERIOR_STEP, numbered=False),
     ]
     return Explorer(controls, tables, [_lines(view, ends), _path(view, middle, spread)])
 

@@ -8,6 +8,7 @@ from scipy import optimize, special
 
 from chapter17.explorers import charts
 from chapter17.explorers.charts import INK, Explorer, axis, mark, panel, significant, stroke
+from chapter17.explorers.controls import menu, slider
 from chapter17.explorers.one_predictor import MAX_GROUPS, between_variance, explorable, landmarks
 from chapter17.plots.fits import flat
 from chapter17.plots.style import DATA, Style, style_of
@@ -80,8 +81,8 @@ def prediction(fit: Fit, new: str = "New") -> Explorer:
 
     style = style_of(view.kind)
     controls = [
-        charts.menu("group", view.label(view.group), [new, *groups]),
-        charts.slider("at", view.label(view.x), places, high),
+        menu("group", view.label(view.group), [new, *groups]),
+        slider("at", view.label(view.x), places, high),
     ]
     density = _density(view.label(view.response), shown, new, style)
     return Explorer(controls, tables, [density, _bars(shown, style.color)])

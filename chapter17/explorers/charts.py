@@ -7,16 +7,18 @@ each table that match the controls.
 
 import json
 from base64 import b64encode
-from collections.abc import Sequence
 from dataclasses import dataclass
 from io import BytesIO
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
 import vl_convert
 from matplotlib.ticker import MaxNLocator
 from PIL import Image
+
+from chapter17.explorers.controls import Control, signals
 
 MIME_TYPE = "application/vnd.vega.v5+json"
 FONT = "Liberation Sans, Arial, sans-serif"
@@ -44,12 +46,14 @@ class Explorer:
         The two panels.
     """
 
-    controls: list[Spec]
+    controls: list[Control]
     tables: dict[str, pd.DataFrame]
     panels: list[Spec]
 
     def chart(self) -> Spec:
         """Write the Vega specification. Its panels stack when the signal ``room`` is narrow.
+
+        A page that shows the heading itself sets the signal ``headed`` to false.
 
         Returns
         -------
@@ -62,18 +66,22 @@ class Explorer:
         'rho'
         """
         first, second = (PLOT + AXIS + KEY_ROW * _key_rows(panel) for panel in self.panels)
-        height = f"{HEADING} + (wide ? {max(first, second)} : {first + second})"
-        heading = {"text": {"signal": "shown.text"}, "y": {"value": 16}, "x": {"value": 2}}
-        heading["limit"] = {"signal": "room"}
-        places = [("0", f"{HEADING}"), ("wide ? column : 0", f"{HEADING} + (wide ? 0 : {first})")]
+        height = f"top + (wide ? {max(first, second)} : {first + second})"
+        heading = {"text": {"signal": "headed ? shown.text : ''"}, "limit": {"signal": "room"}}
+        heading |= {"x": {"value": 2}, "y": {"value": 16}}
+        places = [("0", "top"), ("wide ? column : 0", f"top + (wide ? 0 : {first})")]
+        data = [self._data(name) for name in self.tables]
+        owner = crc32(json.dumps(data).encode())
         return {
             "autosize": {"type": "none"},
             "background": "white",
             "padding": 0,
             "config": _LOOKS,
-            "data": [self._data(name) for name in self.tables],
+            "data": data,
             "signals": [
-                *self.controls,
+                *(signal for control in self.controls for signal in signals(control, owner)),
+                {"name": "headed", "value": True},
+                {"name": "top", "update": f"headed ? {HEADING} : 10"},
                 {"name": "room", "value": WIDTH},
                 {"name": "wide", "update": "room >= 560"},
                 {"name": "column", "update": "wide ? room / 2 : room"},
@@ -113,20 +121,6 @@ def round_steps(low: float, high: float, count: int) -> np.ndarray:
     """At most `count` steps between round numbers that cover `low` to `high`."""
     steps = MaxNLocator(count, steps=[1, 2, 5, 10]).tick_values(low, high)
     return np.array([float(f"{step:.12g}") for step in steps])
-
-
-def slider(name: str, label: str, values: Sequence[float] | np.ndarray, start: float) -> Spec:
-    """A control that moves through evenly spaced `values`, from the one nearest to `start`."""
-    steps = np.asarray(values, dtype=float)
-    low, high, step = steps[0].item(), steps[-1].item(), float(f"{steps[1] - steps[0]:.6g}")
-    bind = {"input": "range", "name": f"{label} ", "min": low, "max": high, "step": step}
-    return {"name": name, "value": steps[np.abs(steps - start).argmin()].item(), "bind": bind}
-
-
-def menu(name: str, label: str, options: list[str]) -> Spec:
-    """A control that chooses one of `options`, at first the first."""
-    bind = {"input": "select", "name": f"{label} ", "options": options}
-    return {"name": name, "value": options[0], "bind": bind}
 
 
 def axis(title: str, values: Any, margin: float = 0.04, **options: Any) -> Spec:

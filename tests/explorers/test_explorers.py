@@ -38,6 +38,11 @@ def test_no_spread_gives_every_runner_the_pooled_regression(pooling, slopes_fit,
     assert pooling.tables["shown"].query("step == 0")["slope"].to_numpy() == pytest.approx(slope)
 
 
+def test_every_pooling_readout_says_that_sigma_y_is_held(pooling, slopes_fit):
+    held = f"residual sd held at {float(slopes_fit.idata.posterior['sigma'].mean()):.2f}"
+    assert all(text[1].endswith(held) for text in pooling.tables["shown"]["text"])
+
+
 def test_the_largest_spread_gives_each_runner_their_own_least_squares(pooling, running):
     last = pooling.tables["shown"]["step"].max()
     for runner, races in running.groupby("runner"):

@@ -11,6 +11,14 @@ from chapter17.publishing import handouts
 from chapter17.reading.files import write_atomically
 
 prose = v4.new_markdown_cell
+# A script for any browser: each explorer's controls, its readout, and the shapes that it draws.
+EXPLORER_STATES = """[...document.querySelectorAll(".explorer")].map(explorer => [
+  [...explorer.querySelectorAll("input, select")].map(control => control.value),
+  explorer.querySelector("[role=status]").textContent,
+  [...explorer.querySelectorAll(".role-mark > *")].map(
+    shape => ["d", "transform", "x2", "y2"].map(name => shape.getAttribute(name)).join()
+  ),
+])"""
 
 
 def code(source, *bundles):

@@ -1,11 +1,6 @@
 """The handouts in headless Chromium, as a reader meets them."""
 
-import os
 import re
-import secrets
-import socket
-import subprocess
-import sys
 from io import BytesIO
 from urllib.parse import unquote, urlsplit
 
@@ -13,16 +8,14 @@ import nbformat
 import numpy as np
 import pandas as pd
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from bs4 import BeautifulSoup
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from pypdf import PdfReader
 
-import chapter17 as ch
-from chapter17 import explorers
 from chapter17.publishing import blanks, handouts
-from chapter17.publishing.handouts import pdf, rendering
+from chapter17.publishing.handouts import rendering
 from chapter17.reading.datasets import bundled
+from tests.publishing.chromium import PAPER, PHONE, resize, serious_findings, too_wide
 from tests.publishing.notebook_parts import code, picture, prose, write
 
 NOTEBOOKS = bundled("notebooks")
@@ -35,8 +28,6 @@ NAMES = [
     if script.stem != "lecture"
     and not blanks.is_answered(nbformat.read(script.with_suffix(".ipynb"), as_version=4))
 ]
-DESKTOP, PHONE, PAPER = 1280, 375, 612  # CSS pixels; the last is the text's width on A4
-LABELS = ["<b>", "$5 & $6", "Beyoncé", "</script>", "'\"", "a + b"]
 
 
 @pytest.fixture(scope="module")
@@ -54,54 +45,6 @@ def course(tmp_path_factory):
         (folder / f"{page.name}.html").write_bytes(render(notebook, page, whole))
     (folder / "index.html").write_bytes(handouts.index(whole))
     return folder
-
-
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=60_000)  # patience for a busy machine
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=pdf.find_chromium(), args=pdf.OFFLINE)
-
-
-@pytest.fixture
-def visit(browser):
-    """Open a file. The test fails if the page made a request or wrote to the console."""
-    context, complaints = browser.new_context(offline=True), []
-
-    def note_request(request):
-        if not (request.is_navigation_request() and request.url.startswith("file:")):
-            complaints.append(request.url)
-
-    def open_file(path):
-        page = context.new_page()
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", lambda error: complaints.append(str(error)))
-        page.on("request", note_request)
-        resize(page, DESKTOP)
-        page.goto(path.as_uri())
-        expect(page.locator(".explorer:not(.live)")).to_have_count(0)
-        return page
-
-    yield open_file
-    context.close()
-    assert complaints == []
-
-
-def resize(page, width):
-    page.set_viewport_size({"width": width, "height": 800})
-    for _ in range(3):  # explorers follow the width a frame later
-        page.evaluate("() => new Promise(requestAnimationFrame)")
-
-
-def too_wide(page, selector):
-    script = "all => all.filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.textContent)"
-    return [" ".join(text.split())[:80] for text in page.locator(selector).evaluate_all(script)]
-
-
-def serious_findings(page):
-    found = Axe().run(page).response["violations"]
-    serious = [each for each in found if each["impact"] in ("serious", "critical")]
-    return [(each["id"], each["nodes"][0]["html"][:200]) for each in serious]
 
 
 @pytest.mark.parametrize("name", ["index", *NAMES])
@@ -153,8 +96,16 @@ def test_the_notebooks_link_only_to_notebooks_that_exist():
 
 def test_the_course_has_the_slides_six_figures_once_and_three_explorers(course):
     html = "".join((course / f"{name}.html").read_text(encoding="utf-8") for name in NAMES)
-    assert re.findall(r'id="figure-(\d+)"', html) == list("123456")
+    captions = " ".join(" ".join(re.findall(r"<figcaption>.*?</figcaption>", html, re.S)).split())
+    assert re.findall(r"This is the slides\W Figure (\d+)", captions) == list("123456")
     assert html.count('<div class="explorer">') == 3
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_handout_numbers_its_figures_in_one_series(course, name):
+    html = (course / f"{name}.html").read_text(encoding="utf-8")
+    numbers = re.findall(r'<figure id="figure-([^"]+)"', html)
+    assert numbers == [f"{int(name[:2])}.{k + 1}" for k in range(html.count("<figure"))]
 
 
 def test_the_keyboard_hides_the_code_and_scrolls_a_wide_table(tmp_path, visit):
@@ -170,6 +121,24 @@ def test_the_keyboard_hides_the_code_and_scrolls_a_wide_table(tmp_path, visit):
     expect(page.locator(".table")).not_to_have_js_property("scrollLeft", 0)
     assert too_wide(page, "html") == []
     assert serious_findings(page) == []
+
+
+def test_on_a_phone_a_figure_is_legible_and_a_tap_shows_it_whole(tmp_path, visit):
+    page = visit(write(tmp_path, code("plot()", picture())))
+    image, button = page.locator("figure img"), page.get_by_role("button")
+    expect(button).to_be_hidden()
+    resize(page, PHONE)
+    assert image.bounding_box()["width"] > 1.5 * PHONE
+    button.click()
+    assert image.bounding_box()["width"] == PHONE
+    image.click()
+    assert image.bounding_box()["width"] > 1.5 * PHONE
+
+
+def test_a_handout_with_an_explorer_holds_vegas_licence(course, visit):
+    page = visit(course / "03_varying_slopes.html")
+    page.get_by_text("The licences of Vega").click()
+    expect(page.get_by_text("Redistributions in binary form")).to_be_visible()
 
 
 def test_hidden_code_stays_hidden_from_page_to_page(course, visit):
@@ -212,158 +181,8 @@ def test_a_pdf_has_whole_code_open_answers_and_no_local_path(tmp_path):
 def test_a_pdf_holds_each_figure_whole_with_its_caption(course):
     html = course / "04_posterior_simulation.html"
     pages = PdfReader(BytesIO(handouts.print_to_pdf(html))).pages
+    assert not any("Checks" in page.extract_text() for page in pages)  # not in the contents either
     # A picture that was cut would be drawn on two pages.
     assert sum(len(page.images) for page in pages) == html.read_text("utf-8").count("<figure")
     for page in pages:
         assert len(re.findall(r"Figure\s[\d.]+\.\s", page.extract_text())) >= len(page.images)
-
-
-def handout_of(explorer, folder):
-    shown = code("explorer", explorer._repr_mimebundle_()[0])
-    return write(folder, shown, prose("**Figure 1.** Move it.\n<!-- alt: Two panels. -->"))
-
-
-def drawn(page, mark):
-    """Read a mark's points off the screen, in the units of the labels on its panel's axes."""
-    pixels, *axes = page.locator(f"svg g.{mark}").evaluate(
-        """mark => {
-          const place = (e, x, y) => new DOMPoint(x, y).matrixTransform(e.getScreenCTM());
-          const ends = e => e.tagName == "line" || e.parentNode.matches(".mark-line")
-            ? [0, e.getTotalLength()].map(at => e.getPointAtLength(at)) : [{ x: 0, y: 0 }];
-          const points = [...mark.children].flatMap(e => ends(e).map(p => place(e, p.x, p.y)));
-          const axes = [...mark.closest(".role-scope").querySelectorAll(".role-axis")];
-          const ticks = (axis, i) => [...axis.querySelectorAll(".role-axis-tick line")].map(
-            (tick, k) => [place(tick, 0, 0)["xy"[i]], axis.querySelectorAll("text")[k].textContent]
-          );
-          return [points.map(p => [p.x, p.y]), ...axes.map(ticks)];
-        }"""
-    )
-    values = []
-    for along, ticks in zip(np.transpose(pixels), axes, strict=True):
-        try:
-            labels = [float(label.replace("\N{MINUS SIGN}", "-")) for _, label in ticks]
-        except ValueError:  # an axis of names
-            labels = []
-        scale = np.polyfit([at for at, _ in ticks], labels, 1) if labels else [np.nan, np.nan]
-        values.append(
-            pytest.approx(np.polyval(scale, along), abs=1.5 * abs(scale[0]) if labels else 1)
-        )
-    return values
-
-
-def press(control, key, times=1):
-    for _ in range(times):
-        control.press(key)
-
-
-def test_the_pooling_controls_move_the_line(slopes_fit, running, tmp_path, visit):
-    explorer = explorers.pooling(slopes_fit)
-    page = visit(handout_of(explorer, tmp_path))
-    lines = explorer.tables["lines"].query("group == '10'")["y"].tolist()
-    page.get_by_role("combobox").select_option("10")
-    expect(page.get_by_role("status")).to_contain_text("(the posterior). Runner 10")
-    assert drawn(page, "partial") == [[50, 61], lines[int(explorer.controls[1]["value"])]]
-
-    page.get_by_role("slider").press("Home")
-    expect(page.get_by_role("status")).to_contain_text("spread 0 (complete pooling)")
-    assert drawn(page, "partial")[1] == lines[0]
-
-    page.get_by_role("slider").press("End")
-    expect(page.get_by_role("status")).to_contain_text("(no pooling)")
-    races = running[running["runner"] == 10]
-    assert drawn(page, "partial")[1] == np.polyval(np.polyfit(races.age, races.net, 1), [50, 61])
-    assert drawn(page, "observed") == [races["age"].tolist(), races["net"].tolist()]
-
-
-def test_the_covariance_controls_move_the_fan_and_the_ellipse(slopes_fit, tmp_path, visit):
-    explorer = explorers.covariance(slopes_fit)
-    page = visit(handout_of(explorer, tmp_path))
-    resize(page, PHONE)
-    press(page.get_by_role("slider", name="Correlation"), "ArrowLeft", 10)
-    press(page.get_by_role("slider", name="Spread of slopes"), "ArrowRight", 3)
-    expect(page.get_by_role("status")).to_contain_text("= \N{MINUS SIGN}0.3, sd of slopes 1.8")
-    setting = "rho == -0.3 and sigma_1 == 1.8"
-    (fan,) = explorer.tables["groups"].query(setting).itertuples()
-    (edge,) = explorer.tables["edge"].query(setting)["slope"]
-    assert drawn(page, "fan")[1] == np.column_stack([fan.left, fan.right]).ravel()
-    assert drawn(page, "dots") == [fan.left + 5 * fan.slope, fan.slope]
-    assert drawn(page, "ellipse")[1] == edge[[0, -1]]
-
-
-def test_the_prediction_controls_move_the_density_and_the_bars(slopes_fit, tmp_path, visit):
-    explorer = explorers.prediction(slopes_fit, new="Miles")
-    page = visit(handout_of(explorer, tmp_path))
-    for runner, age in [("Miles", 58), ("1", 55)]:
-        page.get_by_role("combobox").select_option(runner)
-        press(page.get_by_role("slider"), "ArrowLeft", 3)
-        expect(page.get_by_role("status")).to_contain_text(f"{runner}, age {age}")
-        (row,) = explorer.tables["shown"].query("group == @runner and at == @age").itertuples()
-        reach = 4.5 * np.sqrt(row.noise + row.line + row.between)
-        assert drawn(page, "interval")[0] == [row.lower, row.upper]
-        assert drawn(page, "density")[0] == [row.mean - reach, row.mean + reach]
-        for part in ("noise", "line", "between"):
-            label = page.locator(f"svg g.{part}_label").text_content()
-            assert float(label) == pytest.approx(getattr(row, part), rel=0.005, abs=0.01)
-
-    page.emulate_media(media="print")
-    expect(page.locator(".explorer img")).to_be_visible()
-    expect(page.get_by_role("slider")).to_be_hidden()
-
-
-def test_labels_stay_text_in_an_explorer(running, tmp_path, visit):
-    table = running[running["runner"].astype(int) <= len(LABELS)].copy()
-    table["runner"] = [LABELS[runner - 1] for runner in table["runner"]]
-    table.attrs = {"labels": {"age": "<i>Age</i>", "runner": "<i>Who</i>"}}
-    fit = ch.fit(ch.model("net ~ age + (1 | runner)", table), seed=1)
-    page = visit(handout_of(explorers.prediction(fit, new="<i>new</i>"), tmp_path))
-    menu = page.get_by_role("combobox", name="<i>Who</i>")
-    assert sorted(menu.locator("option").all_text_contents()) == sorted([*LABELS, "<i>new</i>"])
-    for label in LABELS:
-        menu.select_option(label=label)
-        expect(page.locator("svg tspan").first).to_contain_text(f"{label}, age")
-    expect(page.locator("main b, main i")).to_have_count(0)
-
-
-@pytest.fixture
-def lab(tmp_path):
-    """JupyterLab on this machine, with no user settings. Yields how to get a notebook's address."""
-    folders = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR")
-    token = secrets.token_hex()
-    settings = os.environ | {name: str(tmp_path / name) for name in folders}
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"]
-    command += ["--ip=127.0.0.1", f"--port={port}", "--ServerApp.port_retries=0"]
-    command += ["--LabApp.extension_manager=readonly", f"--IdentityProvider.token={token}"]
-
-    def serve(notebook):
-        nbformat.write(notebook, tmp_path / "explore.ipynb")
-        trust = [sys.executable, "-m", "jupyter", "trust", "explore.ipynb"]
-        subprocess.run(trust, cwd=tmp_path, env=settings, check=True)
-        return f"http://127.0.0.1:{port}/lab/tree/explore.ipynb?token={token}"
-
-    server = subprocess.Popen(
-        command, cwd=tmp_path, env=settings, stderr=subprocess.PIPE, text=True
-    )
-    with server:
-        try:
-            assert any("is running at" in line for line in server.stderr)
-            yield serve
-        finally:
-            server.kill()
-
-
-def test_explorers_work_in_jupyterlab_with_no_kernel(slopes_fit, browser, lab):
-    makers = [explorers.pooling, explorers.covariance, explorers.prediction]
-    bundles = [make(slopes_fit)._repr_mimebundle_() for make in makers]
-    outputs = [nbformat.v4.new_output("display_data", data, metadata=m) for data, m in bundles]
-    page = browser.new_page(viewport={"width": DESKTOP, "height": 2400})
-    page.set_default_timeout(120_000)
-    page.goto(lab(nbformat.v4.new_notebook(cells=[code("explorer", each) for each in outputs])))
-    page.locator(".jp-Dialog").get_by_role("button", name="No Kernel").click()
-    headings = ["spread 0 (complete pooling)", "= \N{MINUS SIGN}1.0,", "New, age 50"]
-    for number, heading in enumerate(headings):
-        explorer = page.locator(".vega-embed").nth(number)
-        explorer.get_by_role("slider").first.press("Home")
-        expect(explorer.locator("svg")).to_contain_text(heading)
-    page.close()

@@ -1,3 +1,5 @@
+// What a reader can choose: whether code shows, and how large a figure is.
+
 // "Show code" travels in the address, since pages opened from disk may share no storage.
 {
   const box = document.querySelector("#show-code");
@@ -18,5 +20,19 @@
       passOn(!box.checked);
       history.replaceState(history.state, "", withChoice(location.href, !box.checked));
     });
+  }
+}
+
+// On a phone a figure is either legible or whole. It starts legible, and a tap changes that.
+for (const picture of document.querySelectorAll(".chapter .picture")) {
+  const button = Object.assign(document.createElement("button"), { className: "resize" });
+  const show = (whole) => {
+    picture.classList.toggle("whole", whole);
+    button.textContent = whole ? "Tap to enlarge" : "Scroll for the rest, or tap to see it whole";
+  };
+  show(false);
+  picture.after(button);
+  for (const target of [picture, button]) {
+    target.addEventListener("click", () => button.offsetParent && show(!picture.matches(".whole")));
   }
 }
