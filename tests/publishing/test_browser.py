@@ -151,16 +151,22 @@ def test_hidden_code_stays_hidden_from_page_to_page(course, visit):
     expect(page.locator(".code").first).to_be_hidden()
 
 
+@pytest.mark.parametrize("paper", ["Letter", "A4"])
+def test_no_printout_ends_on_a_page_with_only_the_foot(tmp_path, visit, paper):
+    page = visit(write(tmp_path, *[prose("A line.") for _ in range(52)], prose("Last.")))
+    lengths = set()
+    for _ in range(10):  # the end of the text moves across the end of the second page
+        page.get_by_text("A line.").first.evaluate("line => line.after(line.cloneNode(true))")
+        pages = PdfReader(BytesIO(page.pdf(format=paper))).pages
+        assert "Last." in pages[-1].extract_text()
+        lengths.add(len(pages))
+    assert lengths == {2, 3}
+
+
 @pytest.mark.parametrize("shown", [True, False])
-def test_no_printout_ends_on_a_page_with_only_the_foot(tmp_path, shown):
-    lines = [prose("A line.") for _ in range(23)]  # with the title and the code, about a page
-    html = write(tmp_path, code("secret()"), *lines, prose("Last."))
-    pages = [
-        each.extract_text() for each in PdfReader(BytesIO(handouts.print_to_pdf(html, shown))).pages
-    ]
-    assert len(pages) == 2
-    assert "Last." in pages[-1]
-    assert ("secret" in pages[0]) == shown
+def test_a_pdf_may_leave_the_code_out(tmp_path, shown):
+    printed = handouts.print_to_pdf(write(tmp_path, code("secret()")), shown)
+    assert ("secret" in PdfReader(BytesIO(printed)).pages[0].extract_text()) == shown
 
 
 def test_a_pdf_has_whole_code_open_answers_and_no_local_path(tmp_path):

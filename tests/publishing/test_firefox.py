@@ -4,6 +4,7 @@ import pytest
 
 from tests.publishing.firefox import launch
 from tests.publishing.notebook_parts import EXPLORER_STATES, prose, write
+from tests.publishing.test_slides import marked
 
 ALL_LIVE = "document.querySelectorAll('.explorer.live').length == 3"
 
@@ -70,3 +71,24 @@ def test_the_controls_move_each_explorer_and_agree_with_it_after_back(all_three,
     tab.browse("reload", wait="complete")
     tab.wait_for(ALL_LIVE)
     assert tab.evaluate(EXPLORER_STATES) in (opening, moved)
+
+
+def test_keys_move_the_slides_a_reload_keeps_the_place_and_notes_stay_hidden(tmp_path, tab):
+    cells = {"slide": "## Why?", "fragment": "Because.", "notes": "Wait.", "subslide": "## Next"}
+    tab.open(write(tmp_path, *(marked(kind, text) for kind, text in cells.items())), 1024, 768)
+
+    def seen_after(*keys):
+        tab.press(*keys)
+        text = tab.evaluate("document.body.innerText")
+        return [word for word in ("Why?", "Because.", "Wait.", "Next") if word in text]
+
+    assert seen_after() == []
+    assert seen_after("PageDown") == ["Why?"]
+    assert seen_after(" ") == ["Why?", "Because."]
+    tab.browse("reload", wait="complete")
+    assert seen_after() == ["Why?", "Because."]
+    assert seen_after("Right") == ["Next"]
+    (slide,) = boxes(tab, ".slide.current").values()
+    place = [slide[side] for side in ("left", "top", "width", "height")]
+    assert place == pytest.approx([0, 96, 1024, 576], abs=1)
+    assert seen_after("Left", "PageUp") == ["Why?"]
