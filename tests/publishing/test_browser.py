@@ -153,7 +153,7 @@ def test_hidden_code_stays_hidden_from_page_to_page(course, visit):
 
 @pytest.mark.parametrize("paper", ["Letter", "A4"])
 def test_no_printout_ends_on_a_page_with_only_the_foot(tmp_path, visit, paper):
-    page = visit(write(tmp_path, *[prose("A line.") for _ in range(52)], prose("Last.")))
+    page = visit(write(tmp_path, *[prose("A line.") for _ in range(43)], prose("Last.")))
     lengths = set()
     for _ in range(10):  # the end of the text moves across the end of the second page
         page.get_by_text("A line.").first.evaluate("line => line.after(line.cloneNode(true))")
