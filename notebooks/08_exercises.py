@@ -465,13 +465,16 @@ self_check(16, aroma_slope=aroma_slope, gain=gain)
 # two new speakers make one each. Which study would you run?
 # <!-- given: 60 20 -0.5 30 -->
 
-# %% [markdown]
-# *Write your answer here.*
+# %%
+# Your code here.
 
 # %%
 one_speaker = ...
 two_speakers = ...
 self_check(17, one_speaker=one_speaker, two_speakers=two_speakers)
+
+# %% [markdown]
+# *Write your answer here.*
 
 # %% [markdown]
 # ### Exercise 18: Defend a prior

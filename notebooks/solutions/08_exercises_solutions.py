@@ -596,6 +596,16 @@ self_check(16, aroma_slope=aroma_slope, gain=gain)
 # two new speakers make one each. Which study would you run?
 # <!-- given: 60 20 -0.5 30 -->
 
+# %% tags=["work"]
+sd_0, sd_1, sd_y, rho = 60, 20, 30, -0.5
+change_and_noise = sd_1**2 + 2 * sd_y**2
+from_baselines = 2 * sd_0**2 + 2 * rho * sd_0 * sd_1
+
+# %% tags=["answer"]
+one_speaker = np.sqrt(change_and_noise)
+two_speakers = np.sqrt(change_and_noise + from_baselines)
+self_check(17, one_speaker=one_speaker, two_speakers=two_speakers)
+
 # %% [markdown] tags=["work"]
 # Let $Y_{ij}$ be the pitch of recording $i$ by speaker $j$. Let $X_{ij}$ be 1 if it is polite and 0
 # if it is informal, with mean $\bar X$. Layer 1 is
@@ -629,12 +639,6 @@ self_check(16, aroma_slope=aroma_slope, gain=gain)
 # $\sigma_1^2 + 2 \sigma_y^2$. With two, both baselines stay in it, and the polite speaker's is
 # correlated with their change. That adds $2 \sigma_0^2 + 2 \rho \sigma_0 \sigma_1$. So let every
 # speaker do both: the standard deviation is about half, which is worth nearly four times the pairs.
-
-# %% tags=["answer"]
-sd_0, sd_1, sd_y = 60, 20, 30
-one_speaker = np.sqrt(sd_1**2 + 2 * sd_y**2)
-two_speakers = np.sqrt(one_speaker**2 + 2 * sd_0**2 + 2 * -0.5 * sd_0 * sd_1)
-self_check(17, one_speaker=one_speaker, two_speakers=two_speakers)
 
 # %% [markdown]
 # ### Exercise 18: Defend a prior
@@ -671,9 +675,9 @@ self_check(18, slope_prior_sd=slope_prior_sd, noise_rate=noise_rate)
 # "We take $\sigma_1 \sim \text{Exp}(0.2)$. Its mean, 5 ms a day, is half the expected effect: some
 # people may be untouched and others hit twice as hard, yet slopes that are all alike stay possible.
 # The changes that it implies are nearly all possible for a reaction time of about 300 ms.
-# $\text{Exp}(0.02)$ looks more modest, but often makes a person faster by more than their whole
-# reaction time. $\text{Exp}(2)$ all but assumes that people react alike, which is what we want to
-# find out. We also report the fit with the mean of our prior halved and doubled."
+# $\text{Exp}(0.02)$ looks more open-minded, but often makes a person faster by more than their
+# whole reaction time. $\text{Exp}(2)$ all but assumes that people react alike, which is what we
+# want to find out. We also report the fit with the mean of our prior halved and doubled."
 #
 # Yours may differ. It should name the unit, say what the prior rules out, show a consequence that
 # one could observe, and owe nothing to the data.
@@ -890,9 +894,10 @@ refitted = np.log(np.exp(without.log_likelihood["Reaction"]).mean())
 self_check(22, tau=tau, refitted=refitted)
 
 # %% [markdown] tags=["work"]
-# The shortcut lands fairly near the refit here, but only the refit could show that. Every draw that
-# it reweights has seen this row, and has a large sigma for subject 332 to allow for it. With so
-# high a $k$, a few draws carry the result, which moves with the seed and tends to be too kind.
+# The score from `az.loo` lands fairly near the refit here, but only the refit could show that.
+# Every draw that it reweights has seen this row, and has a large sigma for subject 332 to allow for
+# it. With so high a $k$, a few draws carry the result, which moves with the seed and tends to be
+# too kind.
 #
 # Subject 335 is not erratic. Their times lie close to a line, but that line falls while the others
 # rise. This model has one slope for all, so it can only book the difference as noise. Get the mean
