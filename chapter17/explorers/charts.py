@@ -67,8 +67,12 @@ class Explorer:
         """
         first, second = (PLOT + AXIS + KEY_ROW * _key_rows(panel) for panel in self.panels)
         height = f"top + (wide ? {max(first, second)} : {first + second})"
-        heading = {"text": {"signal": "headed ? shown.text : ''"}, "limit": {"signal": "room"}}
-        heading |= {"x": {"value": 2}, "y": {"value": 16}}
+        heading = {
+            "text": {"signal": "headed ? shown.text : ''"},
+            "limit": {"signal": "room"},
+            "x": {"value": 2},
+            "y": {"value": 16},
+        }
         places = [("0", "top"), ("wide ? column : 0", f"top + (wide ? 0 : {first})")]
         data = [self._data(name) for name in self.tables]
         owner = crc32(json.dumps(data).encode())
