@@ -47,10 +47,11 @@ def measure(work: str, call: Callable[[], Any]) -> tuple[Any, Result]:
     return value, {"work": work, "seconds": seconds, "peak_mb": int(peak) * 1024 / 1e6}
 
 
-def design_fit(tool: str, name: str, draws: int, options: dict) -> Iterator[Result]:
+def design_fit(tool: str, design: str, options: dict, **length: int) -> Iterator[Result]:
     """From a table to a posterior, by one function of `peers`."""
-    design = DESIGNS[name]
-    fit = partial(getattr(peers, tool), design, design.table(), draws, **options)
+    fit = partial(
+        getattr(peers, tool), DESIGNS[design], DESIGNS[design].table(), **length, **options
+    )
     idata, result = measure(tool, fit)
     ess = min(float(sizes.min()) for sizes in az.ess(idata, method="bulk").data_vars.values())
     yield result | {"ess": ess, "divergences": int(idata.sample_stats["diverging"].sum())}

@@ -1,37 +1,47 @@
 """The benchmark's parts. Each runs its jobs one after another and prints their tables."""
 
+from functools import partial
+
 from .designs import DESIGNS
 from .processes import Bench, Result
 from .report import number, row, table
 
-BAMBI = {"Bambi": {"noncentered": True}, "Bambi, centred": {"noncentered": False}}
+ADAPTATIONS = {"": "diag", ", low rank": "low_rank"}
+BY_HAND = {f"PyMC by hand{label}": {"adaptation": name} for label, name in ADAPTATIONS.items()}
+BAMBI = {
+    f"Bambi{form}{label}": {"noncentered": not form, "adaptation": name}
+    for form in ("", ", centred")
+    for label, name in ADAPTATIONS.items()
+}
 
 
 def peers(bench: Bench) -> None:
-    """Each design by each tool, beside `ch.fit` under that tool's priors."""
+    """Each design by each tool in its best form, beside `ch.fit` under that tool's priors."""
     columns = "seconds", "least ESS", "ESS a second", "divergences", "`ch.fit` over it"
     table("Peers", "design", "tool", *columns)
     for name, design in DESIGNS.items():
         draws = bench.draws(design.draws)
-
-        def run(tool: str, name: str = name, draws: int = draws, **options: object) -> Result:
-            arguments = {"tool": tool, "name": name, "options": options}
-            if tool != "ours":  # PyTensor compiles each model by itself
-                list(bench.job("design_fit", bench.warm, draws=10, **arguments))
-            (result,) = bench.job("design_fit", bench.warm, draws=draws, **arguments)
-            return result
-
+        run = partial(_fit, bench, name, draws)
         ours = run("ours")
         _fit_row(name, "`ch.fit`", ours)
-        if design.by_hand:
-            _fit_row("", "PyMC by hand", run("by_hand"), ours)
-        forms = {label: run("bambi", **options) for label, options in BAMBI.items()}
-        better = max(forms, key=lambda label: _rate(forms[label]))
-        _fit_row("", better + ", no correlation" * (len(design.rates) > 1), forms[better], ours)
+        for tool, forms in {"by_hand": BY_HAND if design.by_hand else {}, "bambi": BAMBI}.items():
+            results = {label: run(tool, **options) for label, options in forms.items()}
+            if best := max(results, key=lambda label: _rate(results[label]), default=None):
+                differs = tool == "bambi" and len(design.rates) > 1
+                _fit_row("", best + ", no correlation" * differs, results[best], ours)
         if bench.rstanarm_version:
             ours = run("ours", decov=True)
             _fit_row("", "`ch.fit`, `Decov`", ours)
             _fit_row("", "rstanarm", bench.rstanarm(design, draws), ours)
+
+
+def _fit(bench: Bench, name: str, draws: int, tool: str, **options: object) -> Result:
+    """One fit in a new process. PyTensor compiles each model, so a short fit goes first."""
+    job = partial(bench.job, "design_fit", bench.warm, tool=tool, design=name, options=options)
+    if tool != "ours" and options["adaptation"] == "diag":
+        list(job(draws=10, tune=10))
+    (result,) = job(draws=draws)
+    return result
 
 
 def _rate(result: Result) -> float:

@@ -21,14 +21,14 @@ def ours(design: Design, table: pd.DataFrame, draws: int, decov: bool = False) -
     return ch.fit(model, ch.Decov() if decov else None, draws, SEED).idata
 
 
-def bambi(design: Design, table: pd.DataFrame, draws: int, noncentered: bool) -> Any:
+def bambi(design: Design, table: pd.DataFrame, noncentered: bool, **options: Any) -> Any:
     """Bambi with nutpie. Its intercepts and slopes are independent."""
     priors = _priors(design, on_sds=True)
     model = bmb.Model(design.formula, table, priors=priors, noncentered=noncentered)
-    return model.fit(draws, inference_method="nutpie", **_SAMPLING)
+    return model.fit(inference_method="nutpie", **_sampling(**options))
 
 
-def by_hand(design: Design, table: pd.DataFrame, draws: int) -> Any:
+def by_hand(design: Design, table: pd.DataFrame, **options: Any) -> Any:
     """The runners in PyMC: each level centred, and each slope non-centred given the level."""
     runner, names = pd.factorize(table["runner"])
     age, count = table["age"].to_numpy(), len(names)
@@ -46,16 +46,16 @@ def by_hand(design: Design, table: pd.DataFrame, draws: int) -> Any:
             slopes = slope + sds[1] * (rho * (level - beta_0) / sds[0] + own)
             slope = pm.Deterministic("slopes", slopes)[runner]
         pm.Normal("net", level[runner] + slope * age, sigma_y, observed=table["net"])
-        return pm.sample(draws, nuts_sampler="nutpie", **_SAMPLING)
+        return pm.sample(nuts_sampler="nutpie", **_sampling(**options))
 
 
-_SAMPLING = {
-    "chains": 4,
-    "cores": 1,
-    "random_seed": SEED,
-    "progressbar": False,
-    "compute_convergence_checks": False,
-}
+def _sampling(adaptation: str, **length: int) -> dict[str, Any]:
+    quiet = {"progressbar": False, "compute_convergence_checks": False}
+    return (
+        quiet
+        | length
+        | {"chains": 4, "cores": 1, "random_seed": SEED, "nuts": {"adaptation": adaptation}}
+    )
 
 
 def _priors(design: Design, on_sds: bool) -> dict[str, bmb.Prior]:

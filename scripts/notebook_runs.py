@@ -9,6 +9,7 @@ from unittest.mock import patch
 
 import matplotlib.pyplot as plt
 import pandas as pd
+import pytensor.link.numba.dispatch  # noqa: F401  (its warning filters must outlive the first run)
 
 from chapter17.course import checks, output
 

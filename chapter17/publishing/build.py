@@ -70,8 +70,9 @@ def build(
     failed = [page for page in contents.pages if not (folder.path / f"{page.name}.html").exists()]
     listed = [(page.summary, page in failed) for page in contents.pages]
     folder.update("index.html", digest(layout, listed), partial(handouts.index, contents, failed))
+    index = folder.path / "index.html"
     if failures:
-        raise ValueError("\n\n".join([*failures, f"The others are in {folder.path}."]))
+        raise ValueError("\n\n".join([*failures, f"For the rest, open {index}"]))
 
     folder.remove_all_but(needed)
     if pdf:
@@ -79,7 +80,7 @@ def build(
             html = folder.path / f"{page.name}.html"
             printing = partial(handouts.print_to_pdf, html, code)
             folder.update(f"{page.name}.pdf", digest(of_file(html), code), printing)
-    print(f"The handouts are up to date. Open {folder.path / 'index.html'}")
+    print(f"The handouts are up to date. Open {index}")
 
 
 def _check_names(course: Path, paths: list[Path], solutions: bool) -> None:

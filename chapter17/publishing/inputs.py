@@ -16,6 +16,7 @@ from chapter17.reading.datasets import bundled
 
 PACKAGE = Path(__file__).resolve().parents[1]
 _QUOTED = re.compile(r"""(?=["']([^"'\n]+)["'])""")
+_IMPORTS = re.compile(r"(?:^|;)\s*(import [^#\n]*|from \S+(?= import )|%run .*)", re.MULTILINE)
 _PICTURE = re.compile(r"""(?:!\[[^\]]*\]\(<?|src=["'])([^"'>)\n]+?)\s*["'>)]""")
 
 
@@ -54,7 +55,8 @@ def pictures(prose: str, folder: Path) -> set[Path]:
 
 def imported(code: str, scripts: list[Path]) -> list[Path]:
     """Find those of `scripts` that the code may import or run, directly or through another."""
-    named = [s for s in scripts if re.search(rf"(import|%run|from).*\b{re.escape(s.stem)}\b", code)]
+    words = re.findall(r"\w+", " ".join(_IMPORTS.findall(code)))
+    named = [script for script in scripts if script.stem in words]
     if not named:
         return []
     their_code = "\n".join(script.read_text("utf-8", "replace") for script in named)

@@ -36,6 +36,7 @@ def pack(tmp_path):
     ("script", "files"),
     [
         ("# %%\nfrom tools import x", {"notebooks/tools.py", "notebooks/more.py"}),
+        ("# %%\nx = 1  # from the unused one\nimport os  # not unused", set()),
         ("# %%\nSelfCheck()", {"notebooks/answers/key.json"}),
         ("# %% [markdown]\n# ![](a%20b.png)", {"notebooks/a b.png"}),
         ('# %% [markdown]\n# Try "../data/voices.csv", not "grades.csv".', {"data/voices.csv"}),
