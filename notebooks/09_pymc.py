@@ -613,8 +613,8 @@ say(
 #
 # ## Which form, when?
 #
-# **Question.** Our first fit, of the runners, was centred and healthy. Would the non-centred form
-# have been better still?
+# **Question.** Our fit of the runners' intercepts was centred and healthy. Would the non-centred
+# form have been better still?
 #
 # <details><summary>Answer</summary>
 #
@@ -666,8 +666,8 @@ sns.despine()
 # - If the spread is much larger, each group's data decide its effect. Use the **centred** form.
 # - If it is smaller, or may well be, layer 2 decides. Use the **non-centred** form.
 #
-# You can choose for each coefficient. Our slopes model centred the levels, which a few races pin
-# down, and not the slopes, which they do not. Bambi is non-centred unless you pass
+# You can choose for each coefficient. Our slopes model has the centred form for the levels, which a
+# few races pin down, and the non-centred form for the slopes. Bambi is non-centred unless you pass
 # `noncentered=False`.
 #
 # **Try this.** Make the races less noisy, with `sigma_y=1` in this simulation and 1 for the 5 in
@@ -680,7 +680,8 @@ sns.despine()
 # - Test a model of your own against another route, by Monte Carlo error, or on simulated data.
 # - A new group needs a new draw from layer 2. A high Pareto $k$ needs a remedy, such as a refit.
 # - Always look at divergences, $\hat R$ and ESS. A failed fit still returns draws.
-# - Centre the effects that the data pin down. Write the others in the non-centred form.
+# - Use the centred form for effects that the data pin down, and the non-centred form for the
+#   others.
 #
 # The chapter's other steps take a line each.
 #

@@ -137,9 +137,9 @@ sns.despine()
 # ### Anyone can have a strange day
 #
 # A Student-t distribution is a bell with heavier tails than the Normal's. The smaller its degrees
-# of freedom $\nu$, the heavier they are; above about 30 it is hard to tell from a Normal. Our prior
-# has mean 20 and leaves room for both. Here $\sigma_y$ is a scale, smaller than the standard
-# deviation.
+# of freedom $\nu$, the heavier they are; above about 30 it is hard to tell from a Normal. Our
+# prior, a Gamma given by its shape and rate, has mean 20 and leaves room for both. Here $\sigma_y$
+# is a scale, smaller than the standard deviation.
 # <!-- given: 30 20 -->
 #
 # $$
@@ -310,9 +310,9 @@ overview(shortcut).round(2)
 # {p(j \text{'s other races} \mid \theta)}.
 # $$
 #
-# Above and below, the runner's own parameters are averaged over layer 2. We do that on a grid,
-# starting with the noise. Each function here gives the density of some errors, and the weights of
-# the runner's possible sigmas. The first two models have only one.
+# In both parts of the fraction, the runner's own parameters are averaged over layer 2. We do that
+# on a grid, starting with the noise. Each function here gives the density of some errors, and the
+# weights of the runner's possible sigmas. The first two models have only one.
 
 
 # %%
@@ -601,9 +601,9 @@ sensitivity = pd.DataFrame(
 sensitivity.round(3)
 
 # %% [markdown]
-# By convention, a value above 0.05 in the `prior` column deserves a look. The `likelihood` column
-# then tells two cases apart: if it is high too, prior and data both pull on the parameter, and if
-# it is low, the data say little. Here $\nu$ is near the line, and the others are below it.
+# By convention, a value above 0.05 in the `prior` column deserves a look. Read the `likelihood`
+# column only for such a parameter: if it is high too, prior and data both pull on it, and if it is
+# low, the data say little. Here $\nu$ is near the line, and the others are below it.
 # <!-- given: 0.05 -->
 #
 # Power-scaling only nudges the prior that we have. The direct test is to fit with another one. This

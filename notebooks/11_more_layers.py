@@ -391,7 +391,8 @@ comparison.loc[list(fits), ["elpd", "elpd_diff", "dse"]].round(1)
 # %% [markdown]
 # The gap is under two standard errors of the difference, so the data do not clearly separate the
 # models. That does not show that albums are alike: this sample has too few songs on each to tell.
-# Keep a layer if your question is about it, or if your predictor was assigned to its groups.
+# Keep a layer if your question is about it, or if a treatment was given to its groups whole, as a
+# teaching method is to a class.
 #
 # **Try this.** Take out `.drop_duplicates("track_id")` and run the notebook again. The spread
 # between albums nearly doubles. What do the repeats of a track have in common?
