@@ -554,7 +554,8 @@ reports.round(2)
 # little about each group. [Notebook 9](09_pymc.ipynb) shows why.
 #
 # In either form the slowest parameter has only a small share of effective draws, so for a report
-# you would also raise `draws`. Here is what the helper adds.
+# you would raise `draws`, or tune nutpie as [notebook 10](10_runner_17.ipynb) does, which closes
+# most of that gap. Here is what the helper adds.
 #
 # | | `model.fit()` | `ch.fit(model)` |
 # |---|---|---|

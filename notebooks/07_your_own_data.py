@@ -608,10 +608,10 @@ pd.Series(explained).to_frame(HEADING)
 # why rows were dropped, what the model checks showed, and why you chose this model.
 
 # %%
-groups = ", ".join(f"{len(factor.groups):,} of {name}" for name, factor in factors.items())
+groups = ", ".join(f"{len(factor.groups):,} groups by {name}" for name, factor in factors.items())
 report = [
     f"We fitted the Normal hierarchical model {FORMULA} to {len(study.rows):,} of {len(table):,} "
-    f"rows. Groups: {groups}. {sampling} Parameters sensitive to the priors: {sensitive}.",
+    f"rows, in {groups}. {sampling} Parameters sensitive to the priors: {sensitive}.",
     " ".join(["Estimates are posterior medians with 80% equal-tailed intervals.", *answers]),
 ]
 for paragraph in report:

@@ -26,6 +26,7 @@ import nutpie
 import pandas as pd
 import pymc as pm
 import seaborn as sns
+import xarray as xr
 from scipy import stats
 
 import chapter17 as ch
@@ -305,6 +306,47 @@ say(
 # %% [markdown]
 # The lowest score is runner 17's again. [Notebook 10](10_runner_17.ipynb) changes the model to make
 # room for them.
+#
+# ### Leaving out a runner
+#
+# A stranger has no level in the draws, so we average over it. Then one runner's races are jointly
+# Normal around the global line. Their shared level adds $\sigma_0^2$ to every entry of their
+# covariance matrix, and the noise adds $\sigma_y^2$ to its diagonal.
+
+
+# %%
+def log_density(own, draws):
+    """Of one runner's races together, at each draw."""
+    x, net = own["x"].to_numpy(), own["net"].to_numpy()
+    return [
+        stats.multivariate_normal.logpdf(
+            net, d.beta_0 + d.beta_1 * x, d.sigma_0**2 + d.sigma_y**2 * np.eye(len(x))
+        )
+        for d in draws[GLOBALS].to_dataframe().itertuples()
+    ]
+
+
+# %% [markdown]
+# `az.loo` takes each entry of the log likelihood for one unit, so we give it one for each runner.
+# Every eighth draw is enough.
+
+# %%
+some = idata.posterior.to_dataset().isel(draw=slice(None, None, 8))
+densities = races.groupby("runner").apply(log_density, some)
+shaped = np.reshape(densities.to_list(), (len(densities), some.sizes["chain"], -1))
+by_runner = xr.Dataset({"net": (["runner", "chain", "draw"], shaped)})
+tree = xr.DataTree.from_dict({"posterior": some, "log_likelihood": by_runner})
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", "Estimated shape parameter of Pareto")
+    runner_loo = az.loo(tree, pointwise=True)
+
+strangers = pd.DataFrame({"elpd": runner_loo.elpd_i, "k": runner_loo.pareto_k}, densities.index)
+strangers.nsmallest(3, "elpd").round(2)
+
+# %% [markdown]
+# Their sum is the ELPD for a new runner of [notebook 5](05_model_comparison.ipynb). Where $k$ is
+# high, fit without that runner and average the same density over the new draws. Cross-validation
+# does just that for several runners at a time.
 #
 # **Try this.** In `features`, replace `.abs().max()` by `.abs().median()`. If the model's noise is
 # too small for the strangest race, what is it for an ordinary one?
@@ -699,6 +741,7 @@ sns.despine()
 # ## Checks
 
 # %% tags=["checks"] jupyter={"source_hidden": true, "outputs_hidden": true}
+second_opinion = fit.loo(by="group").elpd_i.sel(group=strangers.index.astype(str)).to_numpy()
 check(
     "pymc_intercepts",
     **agreement["PyMC"],
@@ -713,6 +756,7 @@ check(
     strangest=(simulated["largest"] > observed["largest"]).mean(),
     hardest_runner=scores.loc[scores["elpd"].idxmin(), "runner"],
     elpd=scores["elpd"].sum(),
+    runner_gap=abs(strangers["elpd"] - second_opinion)[strangers["k"] < 0.5].max(),
 )
 check(
     "pymc_slopes",

@@ -1,6 +1,7 @@
 """The archive that a handout offers: its notebook, with the files that it needs to run."""
 
 import os
+import re
 from base64 import b64encode
 from dataclasses import dataclass
 from io import BytesIO
@@ -50,7 +51,10 @@ def pack(path: Path, notebook: NotebookNode) -> Download:
     files = {*modules, *read, *suggested, *inputs.pictures(prose, notebooks)}
     files |= {course / "data" / "README.md", *files_under(notebooks / "numbers")}
     if "SelfCheck" in code:
-        files |= set(files_under(notebooks / "answers"))
+        keys = files_under(notebooks / "answers")  # only its own: another may be an exam's
+        files |= {
+            key for key in keys if key.stem in {"chapter", *re.findall(r"""["'](.+?)["']""", code)}
+        }
 
     contents = {file.relative_to(course).as_posix(): file.read_bytes() for file in files & public}
     contents[f"notebooks/{path.name}"] = nbformat.writes(blank).encode()

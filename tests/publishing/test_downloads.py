@@ -11,7 +11,15 @@ from chapter17.publishing import downloads, percent
 from chapter17.reading.datasets import bundled
 
 PRIVATE = ["notebooks/grades.csv", "notebooks/solutions/a.csv", "notebooks/.env", "outside.csv"]
-OTHERS = ["tools.py", "more.py", "unused.py", "a b.png", "numbers/a.toml", "answers/key.json"]
+OTHERS = [
+    "tools.py",
+    "more.py",
+    "unused.py",
+    "a b.png",
+    "numbers/a.toml",
+    "answers/mine.toml",
+    "answers/exam.toml",
+]
 
 
 @pytest.fixture
@@ -37,7 +45,7 @@ def pack(tmp_path):
     [
         ("# %%\nfrom tools import x", {"notebooks/tools.py", "notebooks/more.py"}),
         ("# %%\nx = 1  # from the unused one\nimport os  # not unused", set()),
-        ("# %%\nSelfCheck()", {"notebooks/answers/key.json"}),
+        ("# %%\nSelfCheck('mine')", {"notebooks/answers/mine.toml"}),
         ("# %% [markdown]\n# ![](a%20b.png)", {"notebooks/a b.png"}),
         ('# %% [markdown]\n# Try "../data/voices.csv", not "grades.csv".', {"data/voices.csv"}),
         ("# %%\nread('solutions/a.csv', '.env', '../outside.csv')", set()),

@@ -114,6 +114,19 @@ def test_mathjaxs_tex_is_understood(rendered, formula, same):
     assert ours.text == plain.text
 
 
+def test_a_removed_cell_lends_its_macros_and_nothing_else(rendered):
+    removed = prose(
+        r"Secret $\newcommand{\E}{z}$ ![](gone.png)", metadata={"tags": ["remove-cell"]}
+    )
+    page = rendered(removed, prose(r"\\(\E\\) and \\[\E\\]"))
+    assert [(math["display"], math.text) for math in page.select("math")] == [
+        ("inline", "z"),
+        ("block", "z"),
+    ]
+    assert "Secret" not in str(page)
+    assert not page.select(".left-out")
+
+
 def test_a_colour_lasts_to_the_end_of_its_group(rendered):
     page = rendered(prose(r"$a {\color{red} b + c} d \textcolor{#00f}{e} f$"))
     coloured = [(part["mathcolor"], part.text) for part in page.select("[mathcolor]")]

@@ -8,11 +8,10 @@ import nbformat
 import pytest
 from bs4 import BeautifulSoup
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from pypdf import PdfReader
 
 from chapter17.publishing import build, handouts
-from chapter17.publishing.handouts import pdf
 from chapter17.reading.datasets import bundled
 from tests.publishing import tiny_course
 from tests.publishing.notebook_parts import code, picture, prose, texts, write
@@ -62,13 +61,6 @@ def lecture(tmp_path_factory):
     html = tmp_path_factory.mktemp("deck") / "lecture.html"
     html.write_bytes(handouts.deck(notebook, page, handouts.Course.read(path.parent, [page])))
     return html
-
-
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=60_000)  # patience for a busy machine
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=pdf.find_chromium(), args=pdf.OFFLINE)
 
 
 @pytest.fixture

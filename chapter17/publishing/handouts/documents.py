@@ -56,8 +56,6 @@ def deck(notebook: NotebookNode, page: Page, course: Course) -> bytes:
     """Render an executed notebook as slides. Nothing of a skipped cell is in the file."""
     body = typeset(slides.render(notebook, page), page, course.pages)
     versions = [element.extract() for element in body.select(".versions")]
-    for skipped in body.select(".slide-skipped"):
-        skipped.decompose()
     byline = body.new_tag("p", attrs={"class": "byline"}, string=" · ".join(course.details))
     body.select(".sheet")[0].insert(0, byline)
     return _fill(

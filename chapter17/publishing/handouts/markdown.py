@@ -12,7 +12,9 @@ DIALECT = "commonmark+pipe_tables+strikeout+task_lists+autolink_bare_uris+smart"
 # Like JupyterLab, find the formulas first, so that nothing in them is taken for Markdown.
 FORMULA = re.compile(
     r"""
-    (?P<fence>`+|~~~).*?(?P=fence) | <!--.*?--> | \\[$\\]   # code, comments and escapes stay
+    (?P<fence>`+|~~~).*?(?P=fence) | <!--.*?-->   # code and comments stay
+    | \\\\\( (?P<in_parentheses>.+?) \\\\\) | \\\\\[ (?P<in_brackets>.+?) \\\\\]
+    | \\[$\\]   # and so do escapes
     | (?<![^\n]) \[\^ (?P<note>\w+) \]: | \[\^ (?P<note_mark>\w+) \]
     | \$\$ (?P<display>.+?) \$\$
     | (?P<environment> \\begin\{(?P<name>\w+\*?)\} .*? \\end\{(?P=name)\} )
@@ -61,4 +63,5 @@ def _protect(match: re.Match[str]) -> str:
     if match.lastgroup in ("note", "note_mark"):  # a footnote stays where it was written
         return "\n" * (match.lastgroup == "note") + f"<sup>{match[match.lastgroup]}</sup>"
     tex = "".join(f"&#{ord(character)};" for character in match[match.lastgroup])
-    return f'<tex kind="{match.lastgroup}">{tex}</tex>'
+    kind = "inline" if match.lastgroup == "in_parentheses" else match.lastgroup
+    return f'<tex kind="{kind}">{tex}</tex>'

@@ -37,7 +37,9 @@ def each_cell(notebook: NotebookNode, page: Page) -> list[tuple[NotebookNode, st
     A caption has no entry of its own: it is inside the figure of the cell before it.
     """
     kept = [
-        (n, cell) for n, cell in enumerate(notebook.cells, 1) if "remove-cell" not in tags(cell)
+        (number, cell)
+        for number, cell in enumerate(notebook.cells, 1)
+        if cell.cell_type == "markdown" or "remove-cell" not in tags(cell)
     ]
     shown = []
     while kept:
@@ -53,7 +55,9 @@ def each_cell(notebook: NotebookNode, page: Page) -> list[tuple[NotebookNode, st
             has_caption = has_picture and kept and _is_caption(kept[0][1], page)
             caption = kept.pop(0) if has_caption else None
             html = _code(cell) + _results(cell, caption)
-        if "hide-cell" in tags(cell):
+        if "remove-cell" in tags(cell):
+            html = f'<div class="unseen">{html}</div>'
+        elif "hide-cell" in tags(cell):
             html = _folded(html, "this cell")
         shown.append((cell, f'<div data-cell="{number}">{html}</div>'))
     return shown
@@ -91,7 +95,9 @@ def _code(cell: NotebookNode) -> str:
 
 def _is_caption(cell: NotebookNode, page: Page) -> bool:
     """A numbered caption or alt text alone, unless a deck has another place for the cell."""
-    if cell.cell_type != "markdown" or (page.is_deck and slide_type(cell) != "-"):
+    if cell.cell_type != "markdown" or "remove-cell" in tags(cell):
+        return False
+    if page.is_deck and slide_type(cell) != "-":
         return False
     return bool(CAPTION.match(cell.source)) or not ALT.sub("", cell.source).strip()
 

@@ -24,10 +24,7 @@ class _Slide:
 
 
 def render(notebook: NotebookNode, page: Page) -> str:
-    """Return a ``<section>`` for each slide.
-
-    Skipped prose may define TeX macros, so it is still there, for the caller to typeset and remove.
-    """
+    """Return a ``<section>`` for each slide."""
     for number, cell in enumerate(notebook.cells, 1):
         if slide_type(cell) not in TYPES:
             raise HandoutError(
@@ -37,8 +34,12 @@ def render(notebook: NotebookNode, page: Page) -> str:
     slides, skipped = [_Slide()], ""
     for cell, html in rendering.each_cell(notebook, page):
         kind = slide_type(cell)
-        if kind == "skip" or (kind == "-" and "checks" in tags(cell)):
-            skipped += f'<div class="slide-skipped">{html}</div>' * (cell.cell_type == "markdown")
+        if (
+            kind == "skip"
+            or "remove-cell" in tags(cell)
+            or (kind == "-" and "checks" in tags(cell))
+        ):
+            skipped += f'<div class="unseen">{html}</div>' * (cell.cell_type == "markdown")
         elif kind == "notes":
             slides[-1].notes += html
         elif kind == "fragment":

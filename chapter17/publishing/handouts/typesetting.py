@@ -23,10 +23,12 @@ def typeset(html: str, page: Page, pages: Sequence[Page]) -> BeautifulSoup:
     soup = BeautifulSoup(html, "html.parser")
     markdown.convert(soup)
     _set_math(soup)
+    for unseen in soup.select(".unseen"):  # it was there for the TeX macros that it may define
+        unseen.decompose()
     for style in soup.select(".output style[scoped]"):  # pandas' own layout of a table
         style.decompose()
     for element in soup.select(LIVE):
-        element.replace_with(omissions.mark(f"a <{element.name}> element"))
+        element.replace_with(omissions.mark(f"the element <{element.name}>"))
     for table in soup.select("table"):
         table_layout.tidy(table)
     for link in soup.select("a[href]"):
