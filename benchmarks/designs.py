@@ -23,6 +23,7 @@ class Design:
     rates: tuple[float, ...]
     draws: int = 1000
     by_hand: bool = False
+    low_rank: bool = True
 
 
 def _read(file: str) -> Callable[[], pd.DataFrame]:
@@ -65,5 +66,6 @@ DESIGNS = {
         "score ~ year + (1 | school) + (1 | pupil)",
         {"Intercept": (0, 4), "year": (0, 4)},
         (0.7,),
+        low_rank=False,  # with 1,760 effects, one such fit takes over ten minutes
     ),
 }

@@ -25,7 +25,11 @@ def peers(bench: Bench) -> None:
         ours = run("ours")
         _fit_row(name, "`ch.fit`", ours)
         for tool, forms in {"by_hand": BY_HAND if design.by_hand else {}, "bambi": BAMBI}.items():
-            results = {label: run(tool, **options) for label, options in forms.items()}
+            results = {
+                label: run(tool, **options)
+                for label, options in forms.items()
+                if design.low_rank or options["adaptation"] == "diag"
+            }
             if best := max(results, key=lambda label: _rate(results[label]), default=None):
                 differs = tool == "bambi" and len(design.rates) > 1
                 _fit_row("", best + ", no correlation" * differs, results[best], ours)
