@@ -63,7 +63,11 @@ def build(
         else:
             render = partial(handouts.handout, notebook, page, contents, download)
         name = f"{path.stem}.html"
-        folder.update(name, digest(layout, inputs.of_page(path, notebook), packed), render)
+        try:
+            folder.update(name, digest(layout, inputs.of_page(path, notebook), packed), render)
+        except handouts.HandoutError as error:
+            failures.append(str(error))
+            continue
         for message in handouts.left_out((folder.path / name).read_text(encoding="utf-8")):
             print(f"{path}, {message}", file=sys.stderr)
 

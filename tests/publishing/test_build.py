@@ -231,6 +231,16 @@ def test_the_index_is_written_though_a_new_notebook_fails(course):
     assert "02_b.html" in page(course, "index")
 
 
+def test_a_deck_that_cannot_be_rendered_stops_no_other_page(course, ran, capsys):
+    cells = [f'# %% slideshow={{"slide_type": "{kind}"}}\n1' for kind in ("slide", "slid")]
+    (course / "notebooks/00_deck.py").write_text("\n\n".join(cells))
+    replace(course / "notebooks/02_b.py", "About this one", "New words")
+    assert main(["handouts", str(course)]) == 1
+    assert "'slid' is no slide type" in capsys.readouterr().err
+    assert "New words" in page(course, "02_b")
+    assert "New words" in page(course, "index")
+
+
 def test_the_settings_and_the_style_sheet_reach_every_page_and_run_nothing(course, ran):
     settings = 'title = "A <b> c"\ncode = "X1"\nterm = "Été"\n[parts]\nLater = "02"\nNone = "70"'
     (course / "notebooks/course.toml").write_text(settings, encoding="utf-8-sig")
