@@ -86,9 +86,10 @@ def test_after_that_step_every_command_accepts_it_with_its_answers(released):
     before = contents(released)
     assert main(["copy", str(released)]) == 0
     assert before.items() <= contents(released).items()
-    # The real notebooks came too, and would take a minute to run.
-    for path in set(released.glob("notebooks/0*")) - set(before):
-        path.unlink()
+    # The real notebooks came too, and would take minutes to run.
+    for path in set(released.glob("notebooks/*")) - set(before):
+        if path.suffix in (".py", ".ipynb"):
+            path.unlink()
 
     assert main(["sync", str(released)]) == 0
     assert backups(released) == []
