@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from html import escape
+from html import escape, unescape
 from typing import Any, NamedTuple, SupportsFloat
 
 from chapter17.course import content, output, registry
 from chapter17.engine.progress import is_attended
 
 _COLUMNS = ("Number", "Expected", "From", "This run", "Tolerance", "Verdict")
-_ROW = re.compile(r'<tr data-number="(\w+)\.(\w+)">(.*?)</tr>')
+_ROW = re.compile(r'<tr data-number="([^"]+)\.([^".]+)">(.*?)</tr>')
 _CELL = re.compile(r"<td>(.*?)</td>")
 _CALM = (
     "This run differs from the lecture, as it should after a change of prior, model or data. "
@@ -96,7 +96,7 @@ def shown_in(notebook: Mapping[str, Any]) -> Iterator[Shown]:
         for stored in cell.get("outputs", []):
             for topic, name, row in _ROW.findall(stored.get("data", {}).get("text/html", "")):
                 cells = dict(zip(_COLUMNS, _CELL.findall(row), strict=True))
-                yield Shown(topic, name, cells["Expected"], cells["This run"])
+                yield Shown(unescape(topic), unescape(name), cells["Expected"], cells["This run"])
 
 
 def _look_up[T](name: str, known: Mapping[str, T], kind: str) -> T:
@@ -109,10 +109,8 @@ def _look_up[T](name: str, known: Mapping[str, T], kind: str) -> T:
 
 def _panel(title: str, rows: Mapping[str, tuple[str, ...]]) -> str:
     head = "".join(f'<th scope="col">{name}</th>' for name in _COLUMNS)
-    body = "\n".join(
-        f'<tr data-number="{key}">{"".join(f"<td>{escape(text)}</td>" for text in row)}</tr>'
-        for key, row in rows.items()
-    )
+    cells = {key: "".join(f"<td>{escape(text)}</td>" for text in row) for key, row in rows.items()}
+    body = "\n".join(f'<tr data-number="{escape(key)}">{cells[key]}</tr>' for key in rows)
     return (
         f'<table class="checks"><caption>Checked: {escape(title)}</caption>\n'
         f"<thead><tr>{head}</tr></thead>\n<tbody>\n{body}\n</tbody></table>"

@@ -55,6 +55,9 @@ class Number:
         for text in (*values, self.above, self.below):
             if not isinstance(text, str) or not math.isfinite(float(text or 0)):
                 raise ValueError(f"write {text!r} as a finite number in quotes, to keep its digits")
+        for size in (self.sd, self.rounding or 0, *dict(self.ess).values()):
+            if not isinstance(size, int | float) or size < 0:
+                raise ValueError(f"write {size!r} as a positive number, without quotes")
         if any(values) == bool(self.above or self.below):
             raise ValueError(
                 f"give either a value ({', '.join(SOURCES)}) or a bound (above, below)"
@@ -81,7 +84,7 @@ class Number:
     @property
     def decimals(self) -> int:
         """The decimal places of the expected value."""
-        return decimals(self.expected.split()[-1])
+        return max(-int(Decimal(self.expected.split()[-1]).as_tuple().exponent), 0)
 
     @property
     def is_count(self) -> bool:
@@ -126,11 +129,6 @@ class Topic:
     numbers: dict[str, Number]
 
 
-def decimals(text: str) -> int:
-    """Count the decimal places of a number as it is written."""
-    return max(-int(Decimal(text).as_tuple().exponent), 0)
-
-
 def topics(folder: Path) -> dict[str, Topic]:
     """Read a folder of checked numbers, afresh each time, so that an edit needs no new kernel."""
     found: dict[str, Topic] = {}
@@ -138,6 +136,8 @@ def topics(folder: Path) -> dict[str, Topic]:
         for name, table in content.read_toml(path).items():
             if name in found:
                 raise ValueError(f"{path.name}: another file has the topic {name!r} already.")
+            if not isinstance(table, dict):
+                raise ValueError(f"{path.name}: put {name!r} under the heading of a [topic].")
             title, ess = table.pop("title", name), table.pop("ess", {})
             found[name] = Topic(title, {})
             for key, fields in table.items():

@@ -134,6 +134,9 @@ def test_a_call_that_would_check_nothing_is_refused(folder, topic, values, messa
         ('slides = "1", above = "0"', "either a value"),
         ('slides = "1", sd = 1', "effective draws of: ours, slides"),
         ('slides = "1", statistic = "mode"', "statistic must be"),
+        ('exact = "1", sd = "0.2", ess = { ours = 9 }', "without quotes"),
+        ('exact = "1", sd = 0.2, ess = { ours = "9" }', "without quotes"),
+        ('data = "1", rounding = -1', "positive"),
         ('slides = "1", tolerance = 5', "tolerance"),
     ],
 )
@@ -141,6 +144,20 @@ def test_a_malformed_entry_is_named(folder, fields, message):
     (folder / "more.toml").write_text(f'[more]\nx = {{ label = "x", {fields} }}')
     with pytest.raises(ValueError, match=rf"more.toml, \[more.x\].*{message}"):
         registry.topics(folder)
+
+
+def test_a_value_outside_any_topic_is_named(folder):
+    (folder / "more.toml").write_text('title = "Mine"')
+    with pytest.raises(ValueError, match=r"more\.toml: put 'title' under"):
+        registry.topics(folder)
+
+
+@pytest.mark.parametrize("topic", ["my-fit", "fit 1.2", 'a "b" & c'])
+def test_a_panel_reads_back_whatever_its_names(folder, shown, topic):
+    (folder / "more.toml").write_text(f"['{topic}']\nrow-count = {{ label = 'x', data = '2' }}")
+    check(topic, **{"row-count": 2})
+    notebook = {"cells": [{"outputs": [{"data": shown[0]}]}]}
+    assert list(checks.shown_in(notebook)) == [(topic, "row-count", "2", "2")]
 
 
 def test_a_topic_is_stated_once(folder):
