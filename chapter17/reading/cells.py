@@ -97,7 +97,7 @@ def warn_of_text(cells: pd.DataFrame, table: pd.DataFrame, text: Collection[str]
 
 
 def _as_set(option: Collection[str]) -> set[str]:
-    return {option} if isinstance(option, str) else set(map(str, option))
+    return {str(option)} if isinstance(option, str | int | float) else set(map(str, option))
 
 
 def _place(column: pd.Series, cell: str) -> str:

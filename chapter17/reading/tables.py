@@ -68,6 +68,8 @@ def read_table(
     0      A  83.5
     1      B   NaN
     """
+    if isinstance(skip_rows, int) or isinstance(keep_rows, int):  # in pandas, that is a count
+        raise TypeError("skip_rows= and keep_rows= take lists of rows, such as [1, 2].")
     path = Path(path).expanduser()
     try:
         rows, separator = read_rows(path, sheet, separator, encoding)

@@ -355,3 +355,11 @@ def test_damaged_workbook_is_named(tmp_path):
     (tmp_path / "mine.xlsx").write_text(CLEAN)
     with pytest.raises(ValueError, match=r"Cannot read mine\.xlsx"):
         read_table(tmp_path / "mine.xlsx")
+
+
+def test_a_lone_number_is_a_missing_value_but_no_count_of_rows(tmp_path):
+    path = tmp_path / "mine.csv"
+    path.write_text("id,net\na,-999\nb,3\n")
+    assert read_table(path, missing=-999)["net"].isna().tolist() == [True, False]
+    with pytest.raises(TypeError, match="take lists of rows"):
+        read_table(path, skip_rows=2)
