@@ -92,7 +92,7 @@ def coefficient_label(view: View, name: str) -> str:
     if name == "Intercept":
         label = f"Intercept: {response}"
     elif view.is_slope(name):
-        label = f"Slope: {response} per unit of {view.label(name)}"
+        label = f"Slope of {response} on {view.label(name)}"
     else:
         label = f"Coefficient of {name}: {response}"
     return label if view.has_common_part(name) else f"{label}, less the global one"

@@ -90,7 +90,7 @@ def test_groups_with_many_centres_are_drawn_as_departures_from_their_own():
 
 
 def test_a_coefficient_beside_a_square_is_not_called_a_slope_and_its_curve_is_smooth():
-    assert "Slope: y per unit of day" in words(plots.group_intervals(fitted(BY_ARM), "day"))
+    assert "Slope of y on day" in words(plots.group_intervals(fitted(BY_ARM), "day"))
     model = ch.model("y ~ day + I(day ** 2) + (day | patient)", TRIAL.query("day in [0, 1, 2, 7]"))
     prior = ch.prior_predictive(model, draws=5, seed=1)
     assert "Coefficient of day" in words(plots.group_intervals(prior, "day"))
