@@ -32,11 +32,8 @@ def attempt(path, seed):
     """The name of the run, the rows that it checked, and its failure if it had one."""
     name = f"{path.stem}, seed {seed}"
     try:
-        return (
-            name,
-            notebook_runs.run(path, with_seed(path.read_text(encoding="utf-8"), seed)),
-            None,
-        )
+        source = with_seed(path.read_text(encoding="utf-8"), seed)
+        return name, notebook_runs.run(path, source), None
     except Exception as error:
         return name, [], f"{type(error).__name__}: {error}"
 

@@ -69,7 +69,7 @@ class SelfCheck:
 
     def __init__(self, *names: str) -> None:
         self.strict = False
-        self._folder, self._names = content.find("answers"), names or ("chapter",)
+        self._folder, self._names = content.find("answers"), names or (keys.DEFAULT,)
         self._solved: set[str] = set()
         self._key()  # a fault in a file shows here, before any exercise
 

@@ -8,6 +8,8 @@ from typing import Any
 
 from chapter17.course import content
 
+DEFAULT = "chapter"  # the key of a SelfCheck that names none
+
 
 @dataclass(frozen=True)
 class Mistake:

@@ -7,6 +7,7 @@ from nbformat import NotebookNode
 
 from chapter17.publishing import pairs, percent
 from chapter17.publishing.fingerprints import digest
+from chapter17.publishing.handouts.pages import tags
 from chapter17.publishing.pairs import Pair
 
 _PROMPTS = {"code": "# Your code here.", "markdown": "*Write your answer here.*"}
@@ -45,17 +46,17 @@ def student_version(solutions: NotebookNode) -> NotebookNode:
     notebook = percent.read(percent.write(solutions))  # a copy with no outputs
     kept = []
     for number, cell in enumerate(notebook.cells, start=1):
-        tags = set(cell.metadata.pop("tags", []))
-        if passed_on := sorted(tags & _PASSED_ON):
-            cell.metadata.tags = passed_on
+        found = tags(cell)
         # A misspelt tag would hand out the solution.
-        if tags - _TAGS - _PASSED_ON:
-            raise ValueError(f"Cell {number} has the tags {sorted(tags)}. Use {sorted(_TAGS)}.")
-        if "solution" in tags:
+        if found - _TAGS - _PASSED_ON:
+            raise ValueError(f"Cell {number} has the tags {sorted(found)}. Use {sorted(_TAGS)}.")
+        if passed_on := sorted(set(cell.metadata.pop("tags", [])) - _TAGS):
+            cell.metadata.tags = passed_on
+        if "solution" in found:
             continue
-        if "work" in tags:
+        if "work" in found:
             cell.source = _PROMPTS.get(cell.cell_type, "")
-        elif "answer" in tags:
+        elif "answer" in found:
             cell.source = _blank(cell.source, number)
         else:
             cell.source = _ONE_FOLDER_UP.sub(r"\1", cell.source)

@@ -32,25 +32,17 @@ def build(
     pages = {path: handouts.Page.read(path, notebook) for path, notebook in notebooks.items()}
     contents = handouts.Course.read(course / "notebooks", list(pages.values()))
     runs = inputs.of_runs(course, notebooks)
-
-    def remember(path: Path, executed: NotebookNode) -> None:
-        outputs = [cell.outputs for cell in code_cells(executed)]
-        folder.remember(path.stem, {"run": runs[path], "outputs": outputs})
-
-    def is_current(path: Path) -> bool:
-        return folder.recall(path.stem).get("run") == runs[path]
-
-    to_run = {path: each for path, each in notebooks.items() if force or not is_current(path)}
-    failures = kernels.execute_all(to_run, remember)
     renderer = [of_file(file) for file in files_under(Path(handouts.__file__).parent)]
     titles = [(page.name, page.title, page.is_deck) for page in contents.pages]
     layout = digest(renderer, titles, vars(contents) | {"pages": None})
     needed = {"index.html", *(f"{path.stem}.{kind}" for path in pages for kind in ("html", "pdf"))}
-    for path in filter(is_current, notebooks):
+    failures: list[str] = []
+
+    def publish(path: Path) -> None:
         notebook, last_run = notebooks[path], folder.recall(path.stem)
         for cell, outputs in zip(code_cells(notebook), last_run["outputs"], strict=True):
             cell.outputs = nbformat.from_dict(outputs)
-        page = pages[path]
+        page, name = pages[path], f"{path.stem}.html"
         # A deck's notebook would give away the cells that it skips.
         is_private = page.is_deck or path.parent.name == "solutions"
         download = None if is_private else downloads.pack(path, notebook)
@@ -62,14 +54,26 @@ def build(
             render = partial(handouts.deck, notebook, page, contents)
         else:
             render = partial(handouts.handout, notebook, page, contents, download)
-        name = f"{path.stem}.html"
         try:
             folder.update(name, digest(layout, inputs.of_page(path, notebook), packed), render)
         except handouts.HandoutError as error:
             failures.append(str(error))
-            continue
+            return
         for message in handouts.left_out((folder.path / name).read_text(encoding="utf-8")):
             print(f"{path}, {message}", file=sys.stderr)
+
+    def finish(path: Path, executed: NotebookNode) -> None:
+        outputs = [cell.outputs for cell in code_cells(executed)]
+        folder.remember(path.stem, {"run": runs[path], "outputs": outputs})
+        publish(path)  # while the other notebooks still run
+
+    to_run = {}
+    for path, notebook in notebooks.items():
+        if force or folder.recall(path.stem).get("run") != runs[path]:
+            to_run[path] = notebook
+        else:
+            publish(path)
+    failures.extend(kernels.execute_all(to_run, finish))
 
     failed = [page for page in contents.pages if not (folder.path / f"{page.name}.html").exists()]
     listed = [(page.summary, page in failed) for page in contents.pages]

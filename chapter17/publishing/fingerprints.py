@@ -17,6 +17,11 @@ def code_cells(notebook: NotebookNode) -> list[NotebookNode]:
     return [cell for cell in notebook.cells if cell.cell_type == "code" and cell.source.strip()]
 
 
+def source(notebook: NotebookNode, cell_type: str) -> str:
+    """Join the text of a notebook's "code" or "markdown" cells."""
+    return "\n".join(cell.source for cell in notebook.cells if cell.cell_type == cell_type)
+
+
 def of_code(notebook: NotebookNode) -> str:
     """Hash what a kernel is given of a notebook."""
     cells = code_cells(notebook)

@@ -10,22 +10,19 @@ from urllib.parse import unquote
 from nbformat import NotebookNode
 
 from chapter17.publishing import pairs
-from chapter17.publishing.fingerprints import code_cells, digest, files_under, of_code, of_file
+from chapter17.publishing.fingerprints import digest, files_under, of_code, of_file, source
 from chapter17.publishing.handouts.course import SETTINGS, STYLE_SHEET
 from chapter17.reading.datasets import bundled
 
 PACKAGE = Path(__file__).resolve().parents[1]
-_QUOTED = re.compile(r"""(?=["']([^"'\n]+)["'])""")
+QUOTED = re.compile(r"""(?=["']([^"'\n]+)["'])""")
 _IMPORTS = re.compile(r"(?:^|;)\s*(import [^#\n]*|from \S+(?= import )|%run .*)", re.MULTILINE)
 _PICTURE = re.compile(r"""(?:!\[[^\]]*\]\(<?|src=["'])([^"'>)\n]+?)\s*["'>)]""")
 
 
 def of_runs(course: Path, notebooks: Mapping[Path, NotebookNode]) -> dict[Path, str]:
     """Hash, for each notebook, all that its outputs may depend on."""
-    code = {
-        path: "\n".join(cell.source for cell in code_cells(notebook))
-        for path, notebook in notebooks.items()
-    }
+    code = {path: source(notebook, "code") for path, notebook in notebooks.items()}
     libraries = sorted({f"{library.name} {library.version}" for library in distributions()})
     files = [*_helper_files(), *_course_files(course, code.values())]
     shared = digest(libraries, [(file.name, of_file(file)) for file in files])
@@ -39,13 +36,12 @@ def of_page(path: Path, executed: NotebookNode) -> str:
     """Hash what a notebook brings to its handout: cells, outputs and pictures."""
     parts = ["cell_type", "source", "metadata", "attachments", "outputs"]
     cells = [[cell.get(part) for part in parts] for cell in executed.cells]
-    prose = "\n".join(cell.source for cell in executed.cells if cell.cell_type == "markdown")
-    return digest(cells, _of_files(pictures(prose, path.parent)))
+    return digest(cells, _of_files(pictures(source(executed, "markdown"), path.parent)))
 
 
 def quoted_files(text: str, folder: Path) -> set[Path]:
     """Find the files whose paths, from `folder`, stand between quotation marks."""
-    return _existing(_QUOTED.findall(text), folder)
+    return _existing(QUOTED.findall(text), folder)
 
 
 def pictures(prose: str, folder: Path) -> set[Path]:

@@ -3,7 +3,6 @@
 import asyncio
 import copy
 import os
-import re
 import subprocess
 import tempfile
 from collections.abc import Callable, Mapping
@@ -21,7 +20,7 @@ from nbformat import NotebookNode
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
-from chapter17.publishing.fingerprints import code_cells
+from chapter17.publishing.fingerprints import code_cells, source
 
 # One thread a kernel, and outputs that do not depend on the user's settings.
 ENVIRONMENT = {
@@ -37,10 +36,6 @@ ENVIRONMENT = {
 }
 
 
-class CellError(ValueError):
-    """A cell raised an exception, or its kernel died."""
-
-
 def execute(
     notebook: NotebookNode,
     folder: Path,
@@ -50,13 +45,14 @@ def execute(
     """Run a copy of a notebook in `folder`, and return it with its outputs.
 
     `on_cell` gets each cell's number as it starts, counting all cells from 1. Setting `stop`
-    kills the kernel. A `CellError` names the cell that failed.
+    kills the kernel. A ValueError names the cell that failed.
     """
-    started = [0]
+    started = 0
 
     def start_cell(cell: NotebookNode, cell_index: int) -> None:
-        started.append(cell_index + 1)
-        on_cell(cell_index + 1)
+        nonlocal started
+        started = cell_index + 1
+        on_cell(started)
 
     # An empty profile keeps the user's IPython start-up files out of the results.
     profile = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
@@ -78,9 +74,9 @@ def execute(
             executed = asyncio.run(_run(client, folder, environment, stop or Event()))
     except CellExecutionError as error:
         details = Text.from_ansi(error.traceback).plain.strip()
-        raise CellError(f"cell {started[-1]} failed. {details}") from None
+        raise ValueError(f"cell {started} failed. {details}") from None
     except DeadKernelError:
-        raise CellError(f"the kernel died in cell {started[-1]}.") from None
+        raise ValueError(f"the kernel died in cell {started}.") from None
     for cell in code_cells(executed):
         cell.outputs = _with_streams_joined(cell.outputs)
     executed.metadata = copy.deepcopy(notebook.metadata)
@@ -137,7 +133,8 @@ def execute_all(
         return []
     cores = min(cpu_count(), len(notebooks))
     print(f"Running {len(notebooks)} of the notebooks, {cores} at a time")
-    longest_first = sorted(notebooks, key=lambda path: -_effort(notebooks[path]))
+    # More code tends to run longer, and a long run that starts last leaves the other cores idle.
+    longest_first = sorted(notebooks, key=lambda path: -len(source(notebooks[path], "code")))
     pool = ThreadPoolExecutor(cores)
     failures = []
     with bars if bars.console.is_terminal else nullcontext():
@@ -154,9 +151,3 @@ def execute_all(
             stop.set()
             pool.shutdown(cancel_futures=True)
     return sorted(failures)
-
-
-def _effort(notebook: NotebookNode) -> int:
-    """Guess how long a notebook runs, from its calls that sample or draw."""
-    code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
-    return 3 * len(re.findall(r"\.(?:fit|cross_validate|compare)\(", code)) + code.count("plots.")

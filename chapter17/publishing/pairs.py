@@ -55,10 +55,6 @@ class Pair:
         """The notebook with the outputs."""
         return self.path.with_suffix(".ipynb")
 
-    def exists(self) -> bool:
-        """Tell whether at least one side is there."""
-        return self.script.exists() or self.ipynb.exists()
-
     def in_sync(self) -> bool:
         """Tell whether both sides are there and have the same cells."""
         script, stored = _load(self.script), _load(self.ipynb)

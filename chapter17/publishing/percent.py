@@ -2,6 +2,7 @@
 
 import re
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import product
 from urllib.parse import unquote
 
@@ -41,10 +42,13 @@ def quote_markers(notebook: NotebookNode) -> None:
 def cell_hashes(notebook: NotebookNode) -> list[str]:
     """Hash each cell as a script would hold it, so that a script and an .ipynb can be compared."""
     cells = [NotebookNode(cell, metadata=_without_layout(cell)) for cell in notebook.cells]
-    return [
-        digest(cell.cell_type, cell.source.strip(), _without_layout(cell))
-        for cell in read(write(NotebookNode(notebook, cells=cells))).cells
-    ]
+    return list(_hashes_in(write(NotebookNode(notebook, cells=cells))))
+
+
+@lru_cache  # parsing is slow, and the two sides of a pair mostly give the same script
+def _hashes_in(script: str) -> tuple[str, ...]:
+    cells = read(script).cells
+    return tuple(digest(c.cell_type, c.source.strip(), _without_layout(c)) for c in cells)
 
 
 def _without_layout(cell: NotebookNode) -> NotebookNode:

@@ -35,9 +35,9 @@ def integrate(log_density, **start):
     for count in (POINTS // 4, POINTS):
         uniform = stats.qmc.Sobol(len(start), rng=0).random(count)
         standard = stats.t.ppf(uniform, df)
-        root = np.linalg.cholesky(covariance)
-        points = centre + standard @ root.T
-        proposal = stats.t.logpdf(standard, df).sum(axis=1) - np.log(np.diag(root)).sum()
+        cholesky = np.linalg.cholesky(covariance)
+        points = centre + standard @ cholesky.T
+        proposal = stats.t.logpdf(standard, df).sum(axis=1) - np.log(np.diag(cholesky)).sum()
         target = np.concatenate([log_density(*part.T) for part in np.split(points, count // CHUNK)])
         weights = special.softmax(target - proposal)
         centre, covariance = weights @ points, np.cov(points.T, aweights=weights)

@@ -211,6 +211,13 @@ def test_an_answer_cell_has_one_blank_for_each_answer_and_nothing_else(solution)
     assert read(student).cells[0].source == "x = ...\nself_check(1, x=x)"
 
 
+def test_the_tags_of_the_handouts_are_passed_on_in_either_spelling():
+    script = '# %% tags=["remove_cell"]\nset_up()\n\n# %% tags=["work", "hide-output"]\nx = 42\n'
+    cells = read(student_version(script)).cells
+    assert [cell.metadata.tags for cell in cells] == [["remove_cell"], ["hide-output"]]
+    assert cells[1].source == "# Your code here."
+
+
 def test_blank_notebook_runs_cleanly_and_earns_nothing():
     executed = kernels.execute(read(student_version(SOLUTIONS)), NOTEBOOKS)
     outputs = [output for cell in executed.cells for output in cell.get("outputs", [])]

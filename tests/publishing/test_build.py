@@ -189,6 +189,22 @@ def test_an_archive_with_a_persons_data_goes_when_the_notebook_stops_reading_the
         assert len(list(course.glob("handouts/*.zip"))) == archives
 
 
+def test_a_changed_file_in_the_download_renews_the_page(course, ran):
+    (course / "data").mkdir()
+    pages = set()
+    for credit in ["Ours", "Theirs"]:
+        (course / "data/README.md").write_text(credit)
+        build.build(course)
+        pages.add(page(course, "01_a"))
+    assert len(pages) == 2
+
+
+def test_the_notebook_with_the_most_code_starts_first(course, ran, monkeypatch):
+    monkeypatch.setattr(kernels, "cpu_count", lambda: 1)
+    build.build(course, force=True)
+    assert ran == ["print(open('../elsewhere.txt').read())", "print(6 * 7000)"]
+
+
 def test_a_pdf_is_printed_again_without_code(course, monkeypatch):
     monkeypatch.setattr(handouts, "print_to_pdf", lambda html, code: str(code).encode())
     for options, printed in [([], "True"), (["--no-code"], "False")]:

@@ -17,6 +17,7 @@ OTHERS = [
     "unused.py",
     "a b.png",
     "numbers/a.toml",
+    "answers/chapter.toml",
     "answers/mine.toml",
     "answers/exam.toml",
 ]
@@ -46,6 +47,11 @@ def pack(tmp_path):
         ("# %%\nfrom tools import x", {"notebooks/tools.py", "notebooks/more.py"}),
         ("# %%\nx = 1  # from the unused one\nimport os  # not unused", set()),
         ("# %%\nSelfCheck('mine')", {"notebooks/answers/mine.toml"}),
+        ("# %%\nSelfCheck()\nscores['exam']", {"notebooks/answers/chapter.toml"}),
+        (
+            "# %%\nSelfCheck(\n    'mine',  # it's new\n    'chapter',\n)",
+            {"notebooks/answers/mine.toml", "notebooks/answers/chapter.toml"},
+        ),
         ("# %% [markdown]\n# ![](a%20b.png)", {"notebooks/a b.png"}),
         ('# %% [markdown]\n# Try "../data/voices.csv", not "grades.csv".', {"data/voices.csv"}),
         ("# %%\nread('solutions/a.csv', '.env', '../outside.csv')", set()),

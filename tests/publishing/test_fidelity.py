@@ -17,6 +17,12 @@ def printed(text, name="stdout"):
     return v4.new_output("stream", name=name, text=text)
 
 
+@pytest.mark.parametrize("width", [300, "50%", "300px", '1" hidden="'])
+def test_a_picture_keeps_the_width_that_it_was_given(rendered, width):
+    shown = v4.new_output("display_data", picture(), metadata={"image/png": {"width": width}})
+    assert rendered(code("Image()", shown)).select_one(".picture img")["width"] == str(width)
+
+
 def test_text_and_figures_stay_in_their_order(rendered, tmp_path):
     source = """# %%
 from IPython.display import SVG, display

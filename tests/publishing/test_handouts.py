@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from nbformat import v4
 
 from chapter17.course import plain
+from chapter17.explorers import MIME_TYPE
 from chapter17.publishing import handouts
 from chapter17.publishing.handouts import markdown
-from chapter17.publishing.handouts.outputs import EXPLORER
 from tests.publishing.notebook_parts import code, picture, png, prose, texts, write
 
 LABELS = ["<b>", "$5 & $6", "Beyoncé", "$x$", "</script>", r"$\beta"]
@@ -115,7 +115,7 @@ def test_labels_stay_text(rendered):
     page = rendered(
         code("table", {"text/html": table._repr_html_()}),
         *(code("say(...)", {"text/markdown": f"By {plain(label)}."}) for label in LABELS),
-        code("explorer", picture() | {EXPLORER: {"labels": LABELS}}),
+        code("explorer", picture() | {MIME_TYPE: {"labels": LABELS}}),
         prose("From $5 & $6."),
     )
     assert texts(page, "tbody td") == texts(page, "tbody th") == LABELS

@@ -6,7 +6,7 @@ them out to a deck, `typesetting` finishes the page, and the look is in ``templa
 
 from chapter17.publishing.handouts.course import Course
 from chapter17.publishing.handouts.documents import deck, handout, index
-from chapter17.publishing.handouts.omissions import in_page as left_out
+from chapter17.publishing.handouts.omissions import left_out
 from chapter17.publishing.handouts.pages import HandoutError, Page
 from chapter17.publishing.handouts.pdf import print_to_pdf
 

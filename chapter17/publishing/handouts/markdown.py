@@ -60,8 +60,10 @@ def _with_formulas(text: str) -> str:
 def _protect(match: re.Match[str]) -> str:
     if match.lastgroup in (None, "fence"):
         return match[0]
-    if match.lastgroup in ("note", "note_mark"):  # a footnote stays where it was written
-        return "\n" * (match.lastgroup == "note") + f"<sup>{match[match.lastgroup]}</sup>"
+    if match.lastgroup == "note":  # a footnote stays where it was written
+        return f"\n<sup>{match['note']}</sup>"
+    if match.lastgroup == "note_mark":
+        return f"<sup>{match['note_mark']}</sup>"
     tex = "".join(f"&#{ord(character)};" for character in match[match.lastgroup])
     kind = "inline" if match.lastgroup == "in_parentheses" else match.lastgroup
     return f'<tex kind="{kind}">{tex}</tex>'

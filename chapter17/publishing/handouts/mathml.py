@@ -16,7 +16,7 @@ def convert(formulas: list[tuple[str, bool]]) -> list[Tag | None]:
     """
     rewritten = tex.for_pandoc([source for source, _ in formulas])
     sources = [
-        f'<script type="math/tex{"; mode=display" * display}">{source or "{}"}</script>'
+        f'<script type="math/tex{"; mode=display" if display else ""}">{source or "{}"}</script>'
         for source, (_, display) in zip(rewritten, formulas, strict=True)
     ]
     soups = [BeautifulSoup(html, "html.parser") for html in pandoc.to_html(sources, "html")]

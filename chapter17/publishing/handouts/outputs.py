@@ -10,9 +10,9 @@ from nbformat import NotebookNode
 from rich.console import Console
 from rich.text import Text
 
+from chapter17 import explorers
 from chapter17.publishing.handouts import markdown, omissions
 
-EXPLORER = "application/vnd.vega.v5+json"
 PICTURES = ("image/svg+xml", "image/png", "image/jpeg", "image/gif", "image/webp", "image/bmp")
 OBJECT_REPR = re.compile(r"(array)?[\[(]*<[\w.]+.*>|Text\(", re.DOTALL)
 # A page must not tell its readers where the author keeps things.
@@ -60,12 +60,13 @@ def address(data: NotebookNode) -> str:
 
 def _picture(output: NotebookNode, alt: str) -> str:
     sizes = [output.metadata.get(kind, {}) for kind in PICTURES] + [output.metadata]
-    width = next((f' width="{int(size["width"])}"' for size in sizes if "width" in size), "")
+    widths = [escape(str(size["width"])) for size in sizes if "width" in size]  # 300 or "50%"
+    width = f' width="{widths[0]}"' if widths else ""
     image = f'<img src="{address(output.data)}" alt="{escape(alt)}"{width}>'
-    if EXPLORER not in output.data:
+    if explorers.MIME_TYPE not in output.data:
         return f'<div class="picture">{image}</div>'
     # With every "<" escaped, no label can close the script element.
-    chart = json.dumps(output.data[EXPLORER], sort_keys=True).replace("<", r"\u003c")
+    chart = json.dumps(output.data[explorers.MIME_TYPE], sort_keys=True).replace("<", r"\u003c")
     return f'<div class="explorer">{image}<script type="application/json">{chart}</script></div>'
 
 

@@ -34,12 +34,10 @@ def render(notebook: NotebookNode, page: Page) -> str:
     slides, skipped = [_Slide()], ""
     for cell, html in rendering.each_cell(notebook, page):
         kind = slide_type(cell)
-        if (
-            kind == "skip"
-            or "remove-cell" in tags(cell)
-            or (kind == "-" and "checks" in tags(cell))
-        ):
-            skipped += f'<div class="unseen">{html}</div>' * (cell.cell_type == "markdown")
+        is_check = kind == "-" and "checks" in tags(cell)
+        if kind == "skip" or is_check or "remove-cell" in tags(cell):
+            if cell.cell_type == "markdown":  # it may define TeX macros
+                skipped += f'<div class="unseen">{html}</div>'
         elif kind == "notes":
             slides[-1].notes += html
         elif kind == "fragment":

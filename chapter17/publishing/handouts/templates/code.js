@@ -1,5 +1,3 @@
-// What a reader can choose: whether code shows, and how large a figure is.
-
 // "Show code" travels in the address, since pages opened from disk may share no storage.
 {
   const box = document.querySelector("#show-code");
