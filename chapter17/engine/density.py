@@ -1,7 +1,7 @@
 """The log posterior of theta and its gradient, as one C function that serves every model.
 
-A C function takes one pointer to its data. So the arrays of the prior and of the regression are
-packed end to end, behind a table of where each starts.
+A C function takes one pointer to its data. So the arrays of the warp, the prior and the regression
+are packed end to end, behind a table of where each starts.
 """
 
 from functools import cache
@@ -15,19 +15,21 @@ from chapter17.engine.compiling import compiled
 from chapter17.engine.internals import DENSITY_SIGNATURE, NOT_FINITE
 from chapter17.engine.marginal import Reduced
 from chapter17.engine.theta import PriorArrays
+from chapter17.engine.warp import Warp, curve
 
-ARRAYS = len(PriorArrays._fields) + len(Reduced._fields)
+ARRAYS = len(Warp._fields) + len(PriorArrays._fields) + len(Reduced._fields)
 
 
 class Density:
-    """The density for one prior and one data set. Call it with a point."""
+    """The density for one prior and one data set. Call it with a point, or with a warp's u."""
 
-    def __init__(self, prior: PriorArrays, data: Reduced) -> None:
-        parts = [np.ravel(array).view(float) for array in (*prior, *data)]
+    def __init__(self, prior: PriorArrays, data: Reduced, warp: Warp | None = None) -> None:
+        self.prior, self.data, self.dimension = prior, data, len(prior.sds) + len(prior.pairs)
+        self.warp = warp or Warp.identity(self.dimension)
+        parts = [np.ravel(array).view(float) for array in (*self.warp, *prior, *data)]
         starts = np.cumsum([ARRAYS + 1, *map(len, parts)], dtype=np.int64)
         self.packed = np.concatenate([starts.view(float), *parts])
         self.function = _c_function()
-        self.dimension = len(prior.sds) + len(prior.pairs)
         self._point, self._gradient = np.empty((2, self.dimension))
         self._value = np.empty(1)
         call = self.function.ctypes
@@ -48,12 +50,14 @@ def _part(packed: np.ndarray, number: int) -> np.ndarray:
     return packed[starts[number] : starts[number + 1]]
 
 
-def _log_posterior(dimension: int, at: Any, to_gradient: Any, to_value: Any, address: Any) -> int:
+def _log_posterior(count: int, at: Any, to_gradient: Any, to_value: Any, address: Any) -> int:
+    dimension = np.int64(count)  # it comes unsigned
     end = numba.carray(address, ARRAYS + 1, np.int64)[ARRAYS]
     packed = numba.carray(address, end, np.float64)
     parts = [_part(packed, number) for number in range(ARRAYS)]
-    to_prior, pairs, lkj_shapes, sds, sigma_blocks = parts[:5]
-    within, prior_mean, blocks, touched, batches, factors, rows = parts[5:]
+    mixing, weights = parts[0].reshape(dimension, dimension), parts[1].reshape(dimension, 6)
+    to_prior, pairs, lkj_shapes, sds, sigma_blocks = parts[2:7]
+    within, prior_mean, blocks, touched, batches, factors, rows = parts[7:]
     size, m = len(sds) // 4 - 1, len(prior_mean) + 1
     prior = PriorArrays(
         to_prior.reshape(size, size),
@@ -72,14 +76,27 @@ def _log_posterior(dimension: int, at: Any, to_gradient: Any, to_value: Any, add
         rows.view(np.int64)[0],
     )
 
-    point, gradient = numba.carray(at, dimension), numba.carray(to_gradient, dimension)
+    point, gradient, slope, bend = np.zeros((4, dimension))
+    for k in range(dimension):
+        v = 0.0
+        for j in range(k + 1):
+            v += mixing[k, j] * at[j]
+        point[k], slope[k], bend[k] = curve(v, weights[k])
+
     cholesky = theta.cholesky_factor(point, prior.pairs)
-    value, by_log_sigma, by_cholesky = marginal.log_likelihood(np.exp(point[0]), cholesky, data)
-    gradient.fill(0.0)
-    gradient[0] = by_log_sigma
-    to_value[0] = value + theta.log_prior(point, cholesky, prior, gradient, by_cholesky)
+    value, gradient[0], by_cholesky = marginal.log_likelihood(np.exp(point[0]), cholesky, data)
+    value += theta.log_prior(point, cholesky, prior, gradient, by_cholesky)
     theta.add_through_cholesky(gradient, by_cholesky, point, cholesky, prior.pairs)
-    return 0 if np.isfinite(to_value[0] + gradient.sum()) else NOT_FINITE
+
+    is_finite = True
+    for j in range(dimension):
+        value += np.log(slope[j])
+        to_gradient[j] = 0.0
+        for k in range(j, dimension):
+            to_gradient[j] += mixing[k, j] * (gradient[k] * slope[k] + bend[k])
+        is_finite &= np.isfinite(value + to_gradient[j])
+    to_value[0] = value
+    return 0 if is_finite else NOT_FINITE
 
 
 @cache

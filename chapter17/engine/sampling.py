@@ -1,5 +1,6 @@
 """Sample the variance parameters with nutpie's NUTS, and complete each draw exactly."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -12,10 +13,12 @@ from chapter17.engine.density import Density
 from chapter17.engine.modes import Mode, deal, find_modes, with_mass
 from chapter17.engine.progress import Progress
 from chapter17.engine.regression import Regression
+from chapter17.engine.warp import Warp
 from chapter17.modelling.limits import check_count
 
 STATISTICS = ["diverging", "energy", "energy_error", "logp", "depth", "n_steps", "step_size"]
-NARROW = 0.2  # with no larger sd than this in theta's coordinates, a mode is close to Normal
+TARGET_ACCEPTS = (0.85, 0.95, 0.99)  # by default: the first with which no draw diverges
+PILOT_SHARE = 0.2  # of a run, on the progress bar
 
 
 @dataclass(frozen=True)
@@ -52,8 +55,6 @@ def sample(
     prior = theta.prior_arrays(regression.priors, regression.to_prior)
     density = Density(prior, regression.reduced)
     modes = with_mass(find_modes(density, regression.noise_levels, len(prior.pairs)))
-    target_accept = settings.target_accept or _safe_target_accept(modes)
-    settings = replace(settings, target_accept=target_accept)
     progress.runs += len(modes) - 1
     traces = [_run_chains(density, mode, settings, rng, progress) for mode in modes]
     trace = traces[0]
@@ -69,27 +70,44 @@ def sample(
         sigma=sigma,
         loadings=regression.to_user @ cholesky,
         statistics={name: values.reshape(shape) for name, values in trace.items()},
-        problems=advice(found, target_accept),
+        problems=advice(found, settings.target_accept or TARGET_ACCEPTS[-1]),
     )
-
-
-def _safe_target_accept(modes: list[Mode]) -> float:
-    """Steps as large as the shape of the posterior allows."""
-    if len(modes) > 1:  # a chain may cross into a narrower mode than the one it was tuned in
-        return 0.99
-    variances = np.diag(np.linalg.inv(modes[0].precision))
-    if variances.max() < NARROW**2:
-        return 0.8
-    return 0.9 if len(variances) <= 2 else 0.98
 
 
 def _run_chains(
     density: Density, mode: Mode, settings: Settings, rng: np.random.Generator, progress: Progress
 ) -> dict[str, np.ndarray]:
+    """Learn the mode's shape from a short pilot run, and sample where that shape is Normal."""
+    short = Settings(draws=200, chains=4, tune=75, target_accept=0.85, cores=settings.cores)
+    # Gradients alone would understate the long tail of a small sd.
+    pilot = _nuts(density, mode.nearby, short, "draw_diag", rng, progress, PILOT_SHARE)
+    warped = Density(density.prior, density.data, Warp.fitted(pilot["point"]))
+
+    def start(rng: np.random.Generator) -> np.ndarray:
+        return rng.standard_normal(density.dimension)
+
+    for target_accept in [settings.target_accept] if settings.target_accept else TARGET_ACCEPTS:
+        chosen = replace(settings, target_accept=target_accept)
+        trace = _nuts(warped, start, chosen, "diag", rng, progress, 1 - PILOT_SHARE)
+        if not trace["diverging"].any():
+            break
+        progress.runs += 1 - PILOT_SHARE
+    return trace
+
+
+def _nuts(
+    density: Density,
+    start: Callable[[np.random.Generator], np.ndarray],
+    settings: Settings,
+    adaptation: Any,
+    rng: np.random.Generator,
+    progress: Progress,
+    share: float,
+) -> dict[str, np.ndarray]:
     done = 0.0
 
-    def start(seed: int) -> np.ndarray:
-        return mode.nearby(np.random.default_rng(seed))
+    def first_point(seed: int) -> np.ndarray:
+        return start(np.random.default_rng(seed))
 
     def note_progress(chains: list) -> None:
         nonlocal done
@@ -97,10 +115,10 @@ def _run_chains(
 
     # Not blocking: nutpie would answer Ctrl-C with a part of the draws, as if they were all.
     sampler = nutpie.sample(
-        internals.nutpie_model(density.function, density.packed, density.dimension, start),
+        internals.nutpie_model(density.function, density.packed, density.dimension, first_point),
         **asdict(settings),
         seed=int(rng.integers(2**63)),
-        adaptation="draw_diag",  # gradients alone understate the long tail of a small sd
+        adaptation=adaptation,
         blocking=False,
         return_raw_trace=True,
         progress_bar=False,
@@ -108,12 +126,13 @@ def _run_chains(
     )
     try:
         while (trace := _wait_briefly(sampler)) is None:
-            progress.show(done)
+            progress.show(share * done)
     except KeyboardInterrupt:
         sampler.cancel()
         raise
-    progress.finished += 1
-    return internals.read_trace(trace, settings.tune, STATISTICS)
+    progress.finished += share
+    columns = internals.read_trace(trace, settings.tune, STATISTICS)
+    return columns | {"point": density.warp.points(columns["point"])}
 
 
 def _wait_briefly(sampler: Any) -> Any:

@@ -76,10 +76,11 @@ def cholesky_factor(point: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     """The Cholesky factor of Sigma at a point.
 
     Row i has length sd_i, and its entries follow from the partial correlations. The diagonal entry
-    holds the length that the entries before it have left.
+    holds the length that the entries before it have left. NumPy can run this on a last axis of
+    many points.
     """
     size = len(point) - 1 - len(pairs)
-    cholesky = np.zeros((size, size))
+    cholesky = np.zeros((size, size, *point.shape[1:]))
     for i in range(size):
         cholesky[i, i] = np.exp(point[1 + i])
     for k in range(len(pairs)):
@@ -185,7 +186,8 @@ def log_prior(
 
 def at_points(points: np.ndarray, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """sigma_y and the Cholesky factor of Sigma at each of many points."""
-    return np.exp(points[:, 0]), np.array([cholesky_factor(point, pairs) for point in points])
+    cholesky = cholesky_factor.py_func(points.T, pairs)
+    return np.exp(points[:, 0]), np.moveaxis(cholesky, -1, 0).copy()
 
 
 def to_points(sigma: np.ndarray, cholesky: np.ndarray, pairs: np.ndarray) -> np.ndarray:

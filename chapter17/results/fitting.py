@@ -27,7 +27,7 @@ def fit(
     seed: int | None = None,
     *,
     chains: int = 4,
-    tune: int = 400,
+    tune: int = 100,
     target_accept: float | None = None,
     cores: int | None = None,
 ) -> Fit:
