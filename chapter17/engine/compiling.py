@@ -10,6 +10,10 @@ import numba
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 
 
+# For a function with one caller. Numba would optimise all that it calls once more.
+inlined = numba.njit(inline="always")
+
+
 def compiled(function: Callable, c_signature: Any = None) -> Any:
     """Compile at the first call, or at once as a C function with this signature."""
     # Numba would not notice an edit to a function that this one calls from another file.

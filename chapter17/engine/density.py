@@ -1,14 +1,14 @@
 """The log posterior of theta and its gradient, as one C function that serves every model.
 
 A C function takes one pointer to its data. So the arrays of the warp, the prior and the regression
-are packed end to end, behind a table of where each starts.
+are packed end to end, behind a table of their addresses, and followed by their shapes.
 """
 
 from functools import cache
 from typing import Any
 
-import numba
 import numpy as np
+from numba import carray
 
 from chapter17.engine import marginal, theta
 from chapter17.engine.compiling import compiled
@@ -26,9 +26,7 @@ class Density:
     def __init__(self, prior: PriorArrays, data: Reduced, warp: Warp | None = None) -> None:
         self.prior, self.data, self.dimension = prior, data, len(prior.sds) + len(prior.pairs)
         self.warp = warp or Warp.identity(self.dimension)
-        parts = [np.ravel(array).view(float) for array in (*self.warp, *prior, *data)]
-        starts = np.cumsum([ARRAYS + 1, *map(len, parts)], dtype=np.int64)
-        self.packed = np.concatenate([starts.view(float), *parts])
+        self.packed = _packed([np.atleast_2d(array) for array in (*self.warp, *prior, *data)])
         self.function = _c_function()
         self._point, self._gradient = np.empty((2, self.dimension))
         self._value = np.empty(1)
@@ -44,43 +42,48 @@ class Density:
         return self._value[0], self._gradient.copy()
 
 
-@compiled
-def _part(packed: np.ndarray, number: int) -> np.ndarray:
-    starts = packed[: ARRAYS + 1].view(np.int64)
-    return packed[starts[number] : starts[number + 1]]
+def _packed(matrices: list[np.ndarray]) -> np.ndarray:
+    """The addresses point into the result itself, so it holds all that they need."""
+    shapes = np.array([matrix.shape for matrix in matrices], dtype=np.int64)
+    parts = [matrix.ravel().view(np.int64) for matrix in (*matrices, shapes)]
+    starts = np.cumsum([len(parts), *map(len, parts[:-1])])
+    packed = np.concatenate([starts, *parts])
+    packed[: len(parts)] = packed.ctypes.data + packed.itemsize * starts
+    return packed
 
 
-def _log_posterior(count: int, at: Any, to_gradient: Any, to_value: Any, address: Any) -> int:
-    dimension = np.int64(count)  # it comes unsigned
-    end = numba.carray(address, ARRAYS + 1, np.int64)[ARRAYS]
-    packed = numba.carray(address, end, np.float64)
-    parts = [_part(packed, number) for number in range(ARRAYS)]
-    mixing, weights = parts[0].reshape(dimension, dimension), parts[1].reshape(dimension, 6)
-    to_prior, pairs, lkj_shapes, sds, sigma_blocks = parts[2:7]
-    within, prior_mean, blocks, touched, batches, factors, rows = parts[7:]
-    size, m = len(sds) // 4 - 1, len(prior_mean) + 1
+def _log_posterior(count: int, u: Any, to_gradient: Any, to_value: Any, addresses: Any) -> int:
+    shapes = carray(addresses[ARRAYS], (ARRAYS, 2), np.int64)
+
+    def matrix(number: int, kind: type) -> np.ndarray:
+        return carray(addresses[number], (shapes[number, 0], shapes[number, 1]), kind)
+
+    real, whole = np.float64, np.int64
+    mixing, weights = matrix(0, real), matrix(1, real)
     prior = PriorArrays(
-        to_prior.reshape(size, size),
-        pairs.view(np.int64).reshape(-1, 2),
-        lkj_shapes,
-        sds.reshape(-1, 4),
-        sigma_blocks.reshape(-1, 6),
+        to_prior=matrix(2, real),
+        pairs=matrix(3, whole),
+        lkj_shapes=matrix(4, real)[0],
+        sds=matrix(5, real),
+        blocks=matrix(6, real),
     )
     data = Reduced(
-        within.reshape(m, m),
-        prior_mean,
-        blocks,
-        touched.view(np.int64),
-        batches.view(np.int64).reshape(-1, 4),
-        factors.view(np.int64).reshape(-1, 3),
-        rows.view(np.int64)[0],
+        within=matrix(7, real),
+        prior_mean=matrix(8, real)[0],
+        blocks=matrix(9, real)[0],
+        touched=matrix(10, whole)[0],
+        batches=matrix(11, whole),
+        factors=matrix(12, whole),
+        rows=matrix(13, whole)[0, 0],
     )
 
-    point, gradient, slope, bend = np.zeros((4, dimension))
+    dimension = len(mixing)
+    work = np.zeros((4, dimension))
+    point, gradient, slope, bend = work[0], work[1], work[2], work[3]
     for k in range(dimension):
         v = 0.0
         for j in range(k + 1):
-            v += mixing[k, j] * at[j]
+            v += mixing[k, j] * u[j]
         point[k], slope[k], bend[k] = curve(v, weights[k])
 
     cholesky = theta.cholesky_factor(point, prior.pairs)

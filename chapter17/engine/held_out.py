@@ -1,10 +1,13 @@
 """The density of a unit of rows, given theta and all the other rows. It is Normal."""
 
+from typing import NamedTuple
+
 import numpy as np
+from scipy import sparse
 
 from chapter17.engine.compiling import compiled
 from chapter17.engine.marginal import eliminate
-from chapter17.engine.regression import Regression
+from chapter17.engine.regression import Regression, Solution
 
 LEAST_PIVOT = 1e-7  # of I - H. Below it, rounding errors in H would show.
 
@@ -30,6 +33,17 @@ def log_densities(
     return result
 
 
+class Part(NamedTuple):
+    """The rows of the units in one batch, unit after unit."""
+
+    units: np.ndarray
+    starts: np.ndarray  # of each unit's rows, and the end of the last
+    touched: np.ndarray
+    columns: np.ndarray  # [Z W], transposed
+    blocks: np.ndarray  # of the main groups that have such rows
+    member: np.ndarray  # each row's place among those groups
+
+
 def _inside_main_groups(
     regression: Regression, unit: np.ndarray, sigma: np.ndarray, loadings: np.ndarray
 ) -> np.ndarray:
@@ -39,7 +53,7 @@ def _inside_main_groups(
     ``sigma^2 (I - H)^-1``. That needs one solution of the model, however many units there are.
     The result is NaN where H is too close to I.
     """
-    q, parts = regression.main.q, []
+    parts = []
     for number, (groups, rows, touched) in enumerate(regression.batches):
         rows = rows[unit[rows] >= 0]
         if len(rows):
@@ -47,34 +61,46 @@ def _inside_main_groups(
             columns, kept = _compressed(regression.columns(rows, touched), unit[rows])
             units, starts = np.unique(unit[rows[kept]], return_index=True)
             homes, member = np.unique(regression.main.group[rows[kept]], return_inverse=True)
-            blocks = regression.blocks(number)[:, :, np.searchsorted(groups, homes)]
-            parts.append((units, np.r_[starts, kept.sum()], touched, columns, blocks, member))
+            blocks = regression.blocks(number).take(np.searchsorted(groups, homes), axis=2)
+            parts.append(Part(units, np.r_[starts, kept.sum()], touched, columns, blocks, member))
 
     result = np.empty((unit.max() + 1, len(sigma)))
-    for solution in regression.solve(sigma, loadings, max(4 * part[3].size for part in parts)):
-        scale = sigma[solution.draws, None, None]
-        for units, starts, touched, columns, blocks, member in parts:
-            gain, spread = (part.take(member, axis=3) for part in solution.effect_factors(blocks))
-            from_effects = np.einsum("an,aksn->skn", columns[:q], spread)
-            weights = np.einsum("skn,rksn->srn", from_effects, gain)
-            # What is left of each row once its group's own line is taken off.
-            left = columns[q:] - np.einsum("srn,crn->scn", weights, blocks[q:].take(member, axis=2))
-            moments = solution.moments[:, touched] / scale
-            covariance, residuals = (
-                moments[..., :-1] @ moments[..., :-1].mT,
-                moments[..., -1:].mT @ left,
-            )
-            weighted = covariance @ left
-            if len(units) == len(member):  # single rows, for which H is a number
-                free = 1 - (from_effects**2).sum(1) - np.einsum("scn,scn->sn", weighted, left)
+    for solution in regression.solve(sigma, loadings, max(part.columns.size for part in parts)):
+        for part in parts:
+            from_effects, from_dense = _hat_factors(part, solution, sigma[solution.draws])
+            from_dense, residuals = from_dense[:, :-1], from_dense[:, -1]
+            if len(part.units) == len(part.member):  # single rows, for which H is a number
+                free = 1 - np.einsum("skn,skn->sn", from_effects, from_effects)
+                free -= np.einsum("skn,skn->sn", from_dense, from_dense)
                 free[free < LEAST_PIVOT] = np.nan
-                found = 0.5 * (np.log(free) - residuals[:, 0] ** 2 / free).T
+                found = 0.5 * (np.log(free) - residuals**2 / free).T
             else:
-                found = _unit_densities(from_effects, left, weighted, residuals, starts)
-            result[units, solution.draws] = found
-    sizes = np.bincount(unit[unit >= 0])
-    result -= sizes[:, None] * np.log(np.sqrt(2 * np.pi) * sigma)
+                factor = np.hstack([from_effects, from_dense]).mT.copy()
+                found = _unit_densities(factor, residuals.copy(), part.starts)
+            result[part.units, solution.draws] = found
+    log_scale, sizes = np.log(np.sqrt(2 * np.pi) * sigma), np.bincount(unit[unit >= 0])
+    for densities, size in zip(result, sizes, strict=True):
+        densities -= size * log_scale
     return result
+
+
+def _hat_factors(part: Part, solution: Solution, sigma: np.ndarray) -> tuple[np.ndarray, ...]:
+    """H is the sum of these two's cross-products. They are indexed (draw, column, row).
+
+    One is for the main effects, and the other for the dense coefficients. That one has e / sigma
+    as a further, last column.
+    """
+    q, rows = part.blocks.shape[1], len(part.member)
+    moments = solution.moments[:, part.touched].mT / sigma[:, None, None]
+    moments = moments[:, moments.any(axis=(0, 2))]  # with nested factors, nearly all are 0
+    if q == 0:  # the common columns are uncorrelated, so the moments are close to diagonal
+        product = sparse.csr_array(moments.reshape(-1, len(part.touched))) @ part.columns
+        return np.empty((len(sigma), 0, rows)), product.reshape(len(sigma), -1, rows)
+    gain, spread = solution.effect_factors(part.blocks)
+    from_effects = np.einsum("an,aksn->skn", part.columns[:q], spread.take(part.member, axis=3))
+    weights = np.einsum("skn,rksn->srn", from_effects, gain.take(part.member, axis=3))
+    own_line = np.einsum("srn,crn->scn", weights, part.blocks[q:].take(part.member, axis=2))
+    return from_effects, moments @ (part.columns[q:] - own_line)
 
 
 def _compressed(columns: np.ndarray, unit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -88,28 +114,21 @@ def _compressed(columns: np.ndarray, unit: np.ndarray) -> tuple[np.ndarray, np.n
 
 
 @compiled
-def _unit_densities(
-    from_effects: np.ndarray,
-    left: np.ndarray,
-    weighted: np.ndarray,
-    residuals: np.ndarray,
-    starts: np.ndarray,
-) -> np.ndarray:
-    """Each unit's log density less the noise's constant. The arrays are (draw, column, row)."""
-    result = np.empty((len(starts) - 1, len(left)))
+def _unit_densities(factor: np.ndarray, residuals: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Each unit's log density less the noise's constant, where ``H = factor @ factor.mT``."""
+    draws, _, columns = factor.shape
+    result = np.empty((len(starts) - 1, draws))
     for unit in range(len(starts) - 1):
         start, rows = starts[unit], starts[unit + 1] - starts[unit]
         cross, unused = np.empty((rows + 1, rows + 1)), np.zeros((rows + 1, rows + 1))
-        for draw in range(len(left)):
+        for draw in range(draws):
             for a in range(rows):
                 for b in range(a, rows):
                     hat = 0.0
-                    for k in range(from_effects.shape[1]):
-                        hat += from_effects[draw, k, start + a] * from_effects[draw, k, start + b]
-                    for k in range(left.shape[1]):
-                        hat += weighted[draw, k, start + a] * left[draw, k, start + b]
+                    for k in range(columns):
+                        hat += factor[draw, start + a, k] * factor[draw, start + b, k]
                     cross[a, b] = (a == b) - hat
-                cross[a, rows] = residuals[draw, 0, start + a]
+                cross[a, rows] = residuals[draw, start + a]
             cross[rows, rows] = 0
             log_det = eliminate(cross, unused)
             for a in range(rows):

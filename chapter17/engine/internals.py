@@ -15,9 +15,9 @@ from nutpie.compile_pymc import CompiledPyMCModel
 
 from chapter17.engine.compiling import compiled
 
-_DOUBLES = types.CPointer(types.double)
+_DOUBLES, _ADDRESSES = types.CPointer(types.double), types.CPointer(types.voidptr)
 # (dimension, point, gradient, value, data), with this status where a step is to count as divergent
-DENSITY_SIGNATURE = types.int64(types.uint64, _DOUBLES, _DOUBLES, _DOUBLES, types.voidptr)
+DENSITY_SIGNATURE = types.int64(types.uint64, _DOUBLES, _DOUBLES, _DOUBLES, _ADDRESSES)
 NOT_FINITE = 4
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chapter17.engine.compiling import compiled
+from chapter17.engine.compiling import compiled, inlined
 
 
 class Reduced(NamedTuple):
@@ -161,7 +161,7 @@ def condition(
     return -0.5 * (log_det + squares), squares, white, solver
 
 
-@compiled
+@inlined
 def log_likelihood(
     sigma: float, cholesky: np.ndarray, data: Reduced
 ) -> tuple[float, float, np.ndarray]:
@@ -208,23 +208,30 @@ def _add_main_gradient(
         own = np.empty((width, m))
         for a in range(width):
             for moment in range(m):
-                own[a, moment] = moments[touched[a], moment]
+                own[a, moment] = moments[touched[a], moment] / sigma
         scores = np.zeros((width, q, groups))  # of each dense column, in each group
         for column in range(width):
             for k in range(q):
                 for row in range(q):
                     for j in range(groups):
                         scores[column, k, j] += blocks[k, row, j] * blocks[q + column, row, j]
-        weighted = np.dot(np.dot(own, own.T), scores.reshape(width, q * groups))
+        weighted = np.dot(np.dot(own, own.T), scores.reshape(width, q * groups)).reshape(
+            scores.shape
+        )
+        each = np.empty(groups)
         for a in range(q):
             for k in range(q):
-                seen, expected = 0.0, 0.0
+                each.fill(0.0)
+                for column in range(width):
+                    for j in range(groups):
+                        each[j] += scores[column, a, j] * weighted[column, k, j]
+                for row in range(q):
+                    for j in range(groups):
+                        each[j] -= blocks[a, row, j] * blocks[k, row, j]
+                excess = 0.0
                 for j in range(groups):
-                    for column in range(width):
-                        seen += scores[column, a, j] * weighted[column, k * groups + j]
-                    for row in range(q):
-                        expected += blocks[a, row, j] * blocks[k, row, j]
-                excess = (seen / sigma**2 - expected) / sigma**2
+                    excess += each[j]
+                excess /= sigma**2
                 for b in range(a + 1):
                     gradient[first + a, first + b] += excess * cholesky[first + k, first + b]
 

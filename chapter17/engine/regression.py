@@ -105,42 +105,47 @@ class Regression:
         sigma: np.ndarray,
         loadings: np.ndarray,
         rng: np.random.Generator | None,
-        wanted: np.ndarray | None = None,
+        wanted: list[np.ndarray] | None = None,
     ) -> Parameters:
         """Complete each draw of theta with coefficients, or without ``rng`` with their means.
 
-        If ``wanted`` numbers some of the main factor's groups, the others' effects are left at 0.
+        ``wanted`` keeps the effects of only some groups: for each factor, their numbers in order.
         """
         normal = rng.standard_normal if rng else np.zeros
-        main, q, m = self.main, self.main.q, len(self.reduced.within)
-        dense, main_effects = np.empty((len(sigma), m)), np.zeros((len(sigma), main.groups, q))
+        factors, main, q, m = self.rows.factors, self.main, self.main.q, len(self.reduced.within)
+        wanted = wanted or [np.arange(factor.groups) for factor in factors]
+        of_main = wanted[[f is main for f in factors].index(True)] if factors else np.arange(0)
+        parts = []
+        for number, (groups, _, touched) in enumerate(self.batches):
+            kept = np.isin(groups, of_main)
+            places = np.searchsorted(of_main, groups[kept])
+            parts.append((places, self.blocks(number).compress(kept, axis=2), touched))
+
+        dense, main_effects = np.empty((len(sigma), m)), np.empty((len(sigma), len(of_main), q))
+        to_user = self.to_user[main.columns, main.columns]
         for solution in self.solve(sigma, loadings):
             draws, count = solution.draws, len(solution.moments)
             noise = np.column_stack([normal((count, m - 1)), np.ones(count)])
             dense[draws] = np.einsum("sck,sk->sc", solution.moments, noise)
-            for number, (groups, _, touched) in enumerate(self.batches):
-                blocks = self.blocks(number)
-                if wanted is not None:
-                    kept = np.isin(groups, wanted)
-                    groups, blocks = groups[kept], blocks[:, :, kept]
+            for places, blocks, touched in parts:
                 gain, spread = solution.effect_factors(blocks)
                 residual = np.tensordot(dense[draws, touched], blocks[q:], 1)
                 standard = np.einsum("rksj,srj->skj", gain, residual)
                 standard += sigma[draws, None, None] * normal(standard.shape)
-                main_effects[draws, groups] = np.einsum("aksj,skj->sja", spread, standard)
+                effects = np.einsum("aksj,skj->saj", spread, standard)
+                main_effects[draws, places] = effects.mT @ to_user.T
 
-        effects, place = [], 0
-        for factor in self.rows.factors:
-            own = main_effects
-            if factor is not main:
-                own = -dense[:, place : place + factor.groups * factor.q]
-                place += own.shape[1]
-            to_user = self.to_user[factor.columns, factor.columns]
-            effects.append(
-                (own.reshape(-1, factor.q) @ to_user.T).reshape(len(sigma), -1, factor.q)
-            )
+        by_factor, place = [], 0
+        for factor, groups in zip(factors, wanted, strict=True):
+            if factor is main:
+                by_factor.append(main_effects)
+                continue
+            own = -dense[:, place : place + factor.groups * factor.q]
+            place += own.shape[1]
+            own = own.reshape(len(sigma), factor.groups, factor.q)[:, groups]
+            by_factor.append(own @ self.to_user[factor.columns, factor.columns].T)
         beta = self._origin - dense[:, place:-1] @ self._to_beta.T
-        return Parameters(sigma, loadings, self.priors.uncentred(beta), effects)
+        return Parameters(sigma, loadings, self.priors.uncentred(beta), by_factor)
 
     def _reduce(self, prior_mean: np.ndarray) -> tuple[marginal.Reduced, np.ndarray]:
         """Also returns a few rows with the cross-product of what the groups' lines leave over."""

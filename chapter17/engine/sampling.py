@@ -17,7 +17,7 @@ from chapter17.engine.warp import Warp
 from chapter17.modelling.limits import check_count
 
 STATISTICS = ["diverging", "energy", "energy_error", "logp", "depth", "n_steps", "step_size"]
-TARGET_ACCEPTS = (0.85, 0.95, 0.99)  # by default: the first with which no draw diverges
+TARGET_ACCEPTS = (0.8, 0.95, 0.99)  # by default: the first with which no draw diverges
 PILOT_SHARE = 0.2  # of a run, on the progress bar
 
 
@@ -78,7 +78,7 @@ def _run_chains(
     density: Density, mode: Mode, settings: Settings, rng: np.random.Generator, progress: Progress
 ) -> dict[str, np.ndarray]:
     """Learn the mode's shape from a short pilot run, and sample where that shape is Normal."""
-    short = Settings(draws=200, chains=4, tune=75, target_accept=0.85, cores=settings.cores)
+    short = Settings(draws=200, chains=4, tune=75, target_accept=0.8, cores=settings.cores)
     # Gradients alone would understate the long tail of a small sd.
     pilot = _nuts(density, mode.nearby, short, "draw_diag", rng, progress, PILOT_SHARE)
     warped = Density(density.prior, density.data, Warp.fitted(pilot["point"]))
@@ -86,12 +86,15 @@ def _run_chains(
     def start(rng: np.random.Generator) -> np.ndarray:
         return rng.standard_normal(density.dimension)
 
-    for target_accept in [settings.target_accept] if settings.target_accept else TARGET_ACCEPTS:
+    def run(target_accept: float) -> dict[str, np.ndarray]:
         chosen = replace(settings, target_accept=target_accept)
-        trace = _nuts(warped, start, chosen, "diag", rng, progress, 1 - PILOT_SHARE)
-        if not trace["diverging"].any():
-            break
+        return _nuts(warped, start, chosen, "diag", rng, progress, 1 - PILOT_SHARE)
+
+    first, *higher = [settings.target_accept] if settings.target_accept else TARGET_ACCEPTS
+    trace = run(first)
+    while higher and trace["diverging"].any():
         progress.runs += 1 - PILOT_SHARE
+        trace = run(higher.pop(0))
     return trace
 
 

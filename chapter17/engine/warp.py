@@ -39,7 +39,9 @@ class Warp(NamedTuple):
             least = LEAST_SLOPE * values.std() * KNEE / 2
             bounds = [-np.inf, 0, least, 0, least, 0], np.inf
             weights.append(optimize.lsq_linear(terms, values, bounds, method="bvls").x)
-        return cls(np.linalg.cholesky(scores.T @ scores / len(points)), np.array(weights))
+        # Chains that never moved would make this singular.
+        covariance = scores.T @ scores / len(points) + 1e-6 * np.eye(len(weights))
+        return cls(np.linalg.cholesky(covariance), np.array(weights))
 
     def points(self, u: np.ndarray) -> np.ndarray:
         """The point for each row of u."""

@@ -34,3 +34,12 @@ class Rows:
     def __getitem__(self, index: slice | np.ndarray) -> "Rows":
         factors = [replace(factor, group=factor.group[index]) for factor in self.factors]
         return Rows(self.common[index], self.varying[index], self.offset[index], factors)
+
+    def renumbered(self) -> tuple["Rows", list[np.ndarray]]:
+        """The same rows with no empty group, and for each factor its groups' former numbers."""
+        factors, former = [], []
+        for factor in self.factors:
+            numbers, group = np.unique(factor.group, return_inverse=True)
+            factors.append(Membership(group, len(numbers), factor.columns))
+            former.append(numbers)
+        return replace(self, factors=factors), former

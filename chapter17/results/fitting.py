@@ -44,12 +44,13 @@ def fit(
         rstanarm's prior for Sigma: for every group term, or for those of the factors named.
         The default does not depend on units or origins.
     draws, chains, tune : int
-        Each chain tunes for ``tune`` steps and then keeps ``draws`` draws.
+        Each chain tunes for ``tune`` steps and then keeps ``draws`` draws. A short pilot run has
+        found the posterior's shape by then.
     seed : int, optional
         Fixes the draws and all that follows from them, on any number of cores.
     target_accept : float, optional
-        Closer to 1 gives smaller steps, and fewer divergences. The default is from 0.8 to 0.99, by
-        the shape of the posterior.
+        Closer to 1 gives smaller steps, and fewer divergences. The default is the first of 0.8,
+        0.95 and 0.99 with which no draw diverges.
     cores : int, optional
         How many chains run at once. The default is all cores.
 

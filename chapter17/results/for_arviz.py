@@ -5,7 +5,7 @@ import xarray as xr
 
 from chapter17.modelling.terms import places
 from chapter17.results.draws import Draws
-from chapter17.results.scores import log_likelihood
+from chapter17.results.scores import log_likelihoods
 from chapter17.results.streams import stream
 
 PRIOR_DRAWS = 1000
@@ -16,7 +16,7 @@ def further_groups(fit: Draws) -> dict[str, xr.Dataset]:
     design, rng = fit.design, stream(fit._seed, "prior")
     prior = Draws.from_prior(fit.model, design, fit._priors, PRIOR_DRAWS, rng)
     predicted = fit.predict()
-    densities = log_likelihood(fit._parameters, design.rows, design.y).reshape(predicted.shape)
+    densities = np.vstack(list(log_likelihoods(fit._parameters, design.rows, design.y)))
 
     def by_row(draws: xr.DataArray) -> xr.Dataset:
         return draws.rename(row="__obs__").to_dataset(name=design.response)
@@ -25,7 +25,7 @@ def further_groups(fit: Draws) -> dict[str, xr.Dataset]:
         "prior": prior._groups()["prior"],
         "prior_predictive": by_row(prior.predict()),
         "posterior_predictive": by_row(predicted),
-        "log_likelihood": by_row(predicted.copy(data=densities)),
+        "log_likelihood": by_row(predicted.copy(data=densities.reshape(predicted.shape))),
         "log_prior": xr.Dataset({name: fit._array(v) for name, v in _log_prior(fit).items()}),
     }
 

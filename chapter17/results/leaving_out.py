@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 from arviz_stats.base import array_stats
 from arviz_stats.utils import ELPDDataLOO
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
 from chapter17.engine.convergence import warn
 from chapter17.engine.evidence import Evidence
@@ -20,7 +20,7 @@ from chapter17.engine.regression import Regression
 from chapter17.engine.sampling import Run, Settings, sample
 from chapter17.modelling.design import Design
 from chapter17.modelling.limits import chunks
-from chapter17.results.scores import log_likelihood, prediction_scores
+from chapter17.results.scores import log_likelihoods, prediction_scores
 
 REFIT_DRAWS = 1000  # a chain, where that is enough: a refit only has to give a mean
 EVEN_ENOUGH = 0.3  # a fold's weights must keep this effective share of the draws
@@ -58,16 +58,14 @@ class LeavingOut:
     def cross_validate(self, fold: np.ndarray) -> pd.Series:
         """The mean of the prediction scores over the folds, which ``fold`` gives row by row."""
         regression, p, scores = self.regression, self.parameters, []
-        whole, out_of_reach = (
-            regression.log_likelihood(p.sigma, p.loadings),
-            self._out_of_reach(fold),
-        )
+        whole = regression.log_likelihood(p.sigma, p.loadings)
+        out_of_reach = self._out_of_reach(fold)
         with Progress("Cross-validating", fold.max() + 1) as progress:
             for number in range(fold.max() + 1):
                 held = fold == number
                 rest, rng = self._without(held)
                 weights = softmax(rest.log_likelihood(p.sigma, p.loadings) - whole)
-                if out_of_reach[number] or 1 / np.sum(weights**2) < EVEN_ENOUGH * len(p):
+                if out_of_reach[number] or _effective_share(weights) < EVEN_ENOUGH:
                     run = self._refit(rest, rng, progress)
                     sigma, loadings = run.sigma, run.loadings
                 else:
@@ -76,8 +74,9 @@ class LeavingOut:
                     progress.finished += 1
                     progress.show(0)
                 # A group with no rows left draws its effects from N(0, Sigma), as a new one does.
-                draws = rest.draw(sigma, loadings, rng, wanted=regression.main.group[held])
-                scores.append(prediction_scores(draws, regression.rows[held], regression.y[held]))
+                rows, groups = regression.rows[held].renumbered()
+                draws = rest.draw(sigma, loadings, rng, wanted=groups)
+                scores.append(prediction_scores(draws, rows, regression.y[held]))
         return pd.DataFrame(scores).mean()
 
     def loo(self, unit: np.ndarray, labels: np.ndarray, by: str) -> ELPDDataLOO:
@@ -103,9 +102,9 @@ class LeavingOut:
 
         loo = leave_one_out(densities, refit, self._out_of_reach(unit), labels, by, len(p))
         if by == "row":  # the usual p, which counts the group effects too
-            rows, y = regression.rows, regression.y
-            parts = (log_likelihood(p, rows[part], y[part]) for part in chunks(len(y), len(p)))
-            loo.p = float(sum(_log_mean_exp(part.T).sum() for part in parts)) - loo.elpd
+            runs = log_likelihoods(p, regression.rows, regression.y)
+            totals = reduce(np.logaddexp, (_log_sum_exp(run.T) for run in runs))
+            loo.p = float(np.sum(totals - np.log(len(p)))) - loo.elpd
         return loo
 
     @cached_property
@@ -151,17 +150,17 @@ def leave_one_out(
     rows, at the fit's draws of theta, and ``refit`` its ELPD from a fit without it. The units that
     ``out_of_reach`` marks are refitted whatever their weights.
     """
-    elpd, kept_in, pareto_k, useful_share = np.empty((4, len(labels)))
+    elpd, kept_in, pareto_k, share = np.empty((4, len(labels)))
     for units in np.array_split(np.arange(len(labels)), 1 + len(labels) * draws // PASS_SIZE):
         held_out = densities(units)
         for part in chunks(len(units), draws):
             these = units[part]
-            kept_in[these] = _log_mean_exp(held_out[part])
-            elpd[these], pareto_k[these], useful_share[these] = _reweight(held_out[part])
+            kept_in[these] = _log_sum_exp(held_out[part]) - np.log(draws)
+            elpd[these], pareto_k[these], share[these] = _reweight(held_out[part])
     good_k = min(0.7, 1 - 1 / np.log10(draws))
     # k is noisy, and blind to the weights' size. So refit whenever they pile up on few draws, and
     # never when they are nearly equal.
-    refitted = (~(pareto_k <= good_k) & (useful_share < 0.9)) | (useful_share < 0.05) | out_of_reach
+    refitted = (~(pareto_k <= good_k) & (share < 0.9)) | (share < 0.05) | out_of_reach
     if (units := np.flatnonzero(refitted)).size:
         elpd[units] = refit(units)
 
@@ -188,19 +187,25 @@ def _resample(weights: np.ndarray, count: int) -> np.ndarray:
     return np.searchsorted(np.cumsum(weights), (np.arange(count) + 0.5) / count)
 
 
-def _log_mean_exp(values: np.ndarray) -> np.ndarray:
-    return logsumexp(values, axis=-1) - np.log(values.shape[-1])
+def _log_sum_exp(values: np.ndarray) -> np.ndarray:
+    """Along each row. SciPy's takes three times as long, and it would be most of a large LOO."""
+    highest = values.max(1)
+    return highest + np.log(np.exp(values - highest[:, None]).sum(1))
+
+
+def _effective_share(weights: np.ndarray) -> np.ndarray:
+    return weights.mean(-1) ** 2 / (weights**2).mean(-1)
 
 
 def _reweight(held_out: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each unit's ELPD, its Pareto k, and its weights' effective share of the draws."""
     lowest = held_out.min(1)
     weights = np.exp(lowest[:, None] - held_out)
-    useful_share = weights.mean(1) ** 2 / (weights**2).mean(1)
+    share = _effective_share(weights)
     elpd, pareto_k = lowest - np.log(weights.mean(1)), np.full(len(held_out), np.nan)
     # In large data nearly every row has equal weights, where smoothing is slow and does nothing.
     # Their k is not estimated.
-    if (uneven := useful_share < 0.999).any():
+    if (uneven := share < 0.999).any():
         smooth, pareto_k[uneven] = array_stats.psislw(held_out[uneven])
-        elpd[uneven] = logsumexp(smooth + held_out[uneven], 1) - logsumexp(smooth, 1)
-    return elpd, pareto_k, useful_share
+        elpd[uneven] = _log_sum_exp(smooth + held_out[uneven]) - _log_sum_exp(smooth)
+    return elpd, pareto_k, share

@@ -1,5 +1,7 @@
 """How close draws of the parameters come to given rows."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
@@ -9,10 +11,12 @@ from chapter17.modelling.limits import chunks
 from chapter17.modelling.rows import Rows
 
 
-def log_likelihood(parameters: Parameters, rows: Rows, y: np.ndarray) -> np.ndarray:
-    """The log density of each row given all parameters, indexed (draw, row)."""
-    sigma = parameters.sigma[:, None]
-    return -0.5 * ((y - parameters.mean(rows)) / sigma) ** 2 - np.log(np.sqrt(2 * np.pi) * sigma)
+def log_likelihoods(parameters: Parameters, rows: Rows, y: np.ndarray) -> Iterator[np.ndarray]:
+    """The log density of each row given all parameters, indexed (draw, row), in runs of draws."""
+    for batch in chunks(len(parameters), len(y)):
+        draws = parameters[batch]
+        sigma = draws.sigma[:, None]
+        yield -0.5 * ((y - draws.mean(rows)) / sigma) ** 2 - np.log(np.sqrt(2 * np.pi) * sigma)
 
 
 def prediction_scores(parameters: Parameters, rows: Rows, y: np.ndarray) -> pd.Series:

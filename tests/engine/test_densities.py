@@ -15,6 +15,7 @@ import chapter17 as ch
 from chapter17.engine import held_out, theta
 from chapter17.engine.density import Density
 from chapter17.engine.regression import Regression
+from chapter17.engine.warp import Warp
 from chapter17.modelling.design import Design
 from chapter17.modelling.priors import Priors
 from chapter17.modelling.user_priors import Choices
@@ -117,6 +118,21 @@ def numerical_gradient(function, point):
         return np.apply_along_axis(function, 0, points)
 
     return differentiate.jacobian(along_columns, point, initial_step=1e-3, order=4, maxiter=1).df
+
+
+def test_a_warped_density_counts_the_jacobian():
+    rng = np.random.default_rng(0)
+    problem = Problem([("1 + x", "g")], [3, 4, 5, 2], rng, None)
+    warp = Warp(np.tril(rng.uniform(0.1, 0.5, (4, 4))), rng.uniform(0, 0.3, (4, 6)))
+    warped = Density(problem.arrays, problem.regression.reduced, warp)
+
+    def expected(u):
+        jacobian = numerical_gradient(warp.points, u)
+        return problem.dense_posterior(warp.points(u)) + np.linalg.slogdet(jacobian)[1]
+
+    first, second = rng.normal(size=(2, 4))  # the density leaves out a constant
+    assert warped(first)[0] - warped(second)[0] == pytest.approx(expected(first) - expected(second))
+    assert warped(first)[1] == pytest.approx(numerical_gradient(expected, first), rel=1e-5)
 
 
 @pytest.mark.parametrize("name", MODELS)

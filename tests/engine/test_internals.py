@@ -16,7 +16,7 @@ MEANS = np.array([3.0, -40.0])
 
 @numba.cfunc(internals.DENSITY_SIGNATURE)
 def cut_normal(dimension, point, gradient, value, data):
-    means, value[0] = numba.carray(data, dimension, np.float64), 0
+    means, value[0] = numba.carray(data[0], dimension, np.float64), 0
     for k in range(dimension):
         gradient[k] = means[k] - point[k]
         value[0] -= gradient[k] ** 2 / 2
@@ -25,7 +25,8 @@ def cut_normal(dimension, point, gradient, value, data):
 
 @pytest.fixture(scope="module")
 def trace():
-    model = internals.nutpie_model(cut_normal, MEANS, 2, lambda seed: MEANS + 0.1)
+    addresses = np.array([MEANS.ctypes.data])
+    model = internals.nutpie_model(cut_normal, addresses, 2, lambda seed: MEANS + 0.1)
     options = {"draws": 500, "tune": 200, "chains": 3, "progress_bar": False}
     raw = nutpie.sample(model, seed=1, return_raw_trace=True, **options)
     return internals.read_trace(raw, 200, STATISTICS)

@@ -9,7 +9,7 @@ from numba.core import event
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import chapter17 as ch
-from chapter17.engine import convergence
+from chapter17.engine import convergence, sampling
 from chapter17.modelling import limits
 
 
@@ -234,8 +234,9 @@ def test_a_wide_model_gives_the_same_digits_on_any_number_of_blas_threads():
 
 
 def test_short_chains_get_advice_at_the_callers_line(table):
+    model = bmb.Model("y ~ x + (1 | g)", table)
     with pytest.warns(ch.ConvergenceWarning, match="more draws") as caught:
-        ch.fit(bmb.Model("y ~ x + (1 | g)", table), draws=30, seed=1)
+        ch.fit(model, draws=30, seed=1)
     assert caught.pop(ch.ConvergenceWarning).filename == __file__
 
 
@@ -244,6 +245,15 @@ def test_divergences_get_advice(running):
     with pytest.warns(ch.ConvergenceWarning, match=r"diverged.*target_accept=0\.82"):
         fit = ch.fit(model, seed=1, target_accept=0.1)
     assert fit.diagnostics().divergences > 0
+
+
+def test_a_default_run_that_diverges_is_repeated_with_smaller_steps(running, monkeypatch):
+    model = bmb.Model("net ~ age + (age | runner)", running)
+    monkeypatch.setattr(sampling, "TARGET_ACCEPTS", (0.1, 0.11, 0.99))
+    assert ch.fit(model, seed=1).diagnostics().divergences == 0
+    monkeypatch.setattr(sampling, "TARGET_ACCEPTS", (0.1, 0.2))
+    with pytest.warns(ch.ConvergenceWarning, match=r"diverged.*target_accept=0\.84"):
+        ch.fit(model, seed=1)
 
 
 @pytest.mark.parametrize("chains", [1, 4])
