@@ -1,9 +1,10 @@
 """The log posterior of theta and its gradient, as one C function that serves every model.
 
-A C function takes one pointer to its data. So the arrays of the warp, the prior and the regression
-are packed end to end, behind a table of their addresses, and followed by their shapes.
+A C function takes one pointer to its data. So all its arrays are packed end to end, between a table
+of their addresses and one of their shapes.
 """
 
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -14,19 +15,30 @@ from chapter17.engine import marginal, theta
 from chapter17.engine.compiling import compiled
 from chapter17.engine.internals import DENSITY_SIGNATURE, NOT_FINITE
 from chapter17.engine.marginal import Reduced
+from chapter17.engine.splitting import log_responsibility
 from chapter17.engine.theta import PriorArrays
 from chapter17.engine.warp import Warp, curve
 
-ARRAYS = len(Warp._fields) + len(PriorArrays._fields) + len(Reduced._fields)
+ARRAYS = len(PriorArrays._fields) + len(Reduced._fields) + len(Warp._fields) + 1
 
 
+@dataclass
 class Density:
-    """The density for one prior and one data set. Call it with a point, or with a warp's u."""
+    """The density for one prior and one data set. Call it with a point.
 
-    def __init__(self, prior: PriorArrays, data: Reduced, warp: Warp | None = None) -> None:
-        self.prior, self.data, self.dimension = prior, data, len(prior.sds) + len(prior.pairs)
-        self.warp = warp or Warp.identity(self.dimension)
-        self.packed = _packed([np.atleast_2d(array) for array in (*self.warp, *prior, *data)])
+    With ``rivals`` it is one mode's part of that, and with a ``warp`` it is called with u.
+    """
+
+    prior: PriorArrays
+    data: Reduced
+    warp: Warp | None = None
+    rivals: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        self.dimension = len(self.prior.sds) + len(self.prior.pairs)
+        warp = self.warp or Warp.identity(self.dimension)
+        rivals = np.empty((0, 0)) if self.rivals is None else self.rivals
+        self.packed = _packed([np.atleast_2d(a) for a in (*warp, *self.prior, *self.data, rivals)])
         self.function = _c_function()
         self._point, self._gradient = np.empty((2, self.dimension))
         self._value = np.empty(1)
@@ -86,9 +98,11 @@ def _log_posterior(count: int, u: Any, to_gradient: Any, to_value: Any, addresse
             v += mixing[k, j] * u[j]
         point[k], slope[k], bend[k] = curve(v, weights[k])
 
+    value = log_responsibility(point, matrix(14, real), gradient)
     cholesky = theta.cholesky_factor(point, prior.pairs)
-    value, gradient[0], by_cholesky = marginal.log_likelihood(np.exp(point[0]), cholesky, data)
-    value += theta.log_prior(point, cholesky, prior, gradient, by_cholesky)
+    of_data, by_log_sigma, by_cholesky = marginal.log_likelihood(np.exp(point[0]), cholesky, data)
+    gradient[0] += by_log_sigma
+    value += of_data + theta.log_prior(point, cholesky, prior, gradient, by_cholesky)
     theta.add_through_cholesky(gradient, by_cholesky, point, cholesky, prior.pairs)
 
     is_finite = True

@@ -1,4 +1,4 @@
-"""Find the modes of theta's posterior, and give each its share of the draws.
+"""Find the modes of theta's posterior.
 
 NUTS explores the mode that it starts in, and its diagnostics cannot see another. A second mode is
 real when a predictor's slope between groups differs from its slope within them: one mode explains
@@ -12,7 +12,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from scipy import optimize, special, stats
+from scipy import optimize, stats
 
 type Density = Callable[[np.ndarray], tuple[float, np.ndarray]]
 
@@ -20,7 +20,6 @@ LADDER = np.log(10) * np.arange(-1.5, 6)  # log ratios of an sd to the scatter w
 STRONG = 3  # a correlation of 0.995, unbounded
 GENTLE = 100  # how far below the best mode, in log density, the search starts to flatten it
 NEGLIGIBLE = 10  # a mode with e^-10 of the best one's mass would get one draw in 22,000
-WEIGHING_DRAWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -115,35 +114,3 @@ def _climb(density: Density, start: np.ndarray, found: list[Mode]) -> None:
         precision = np.atleast_2d(precision + precision.T) / 2
         if np.isfinite(precision).all() and np.linalg.eigvalsh(precision)[0] > 0:
             found.append(Mode(top, precision, density(top)[0]))
-
-
-def deal(
-    density: Density, modes: list[Mode], runs: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    """Choose one run's worth of points, so that each mode has its true share.
-
-    ``runs`` holds the points of a run from each mode, and the result numbers them through. Every
-    point of the space belongs to the mode whose approximation is highest there. Inside that region
-    the mode's own run follows the posterior, whether or not a chain ever left it. Each region's
-    mass comes from importance sampling, with a t distribution fitted to its points.
-    """
-    count, points = runs.shape[1], np.concatenate(runs)
-    # A mode that its own chains left is a mere bump on the way to another.
-    kept = [k for k, run in enumerate(runs) if np.mean(region(run, modes) == k) > 0.02] or [0]
-    modes = [modes[k] for k in kept]
-    members = [
-        k * count + np.flatnonzero(region(runs[k], modes) == place) for place, k in enumerate(kept)
-    ]
-    log_masses = []
-    for k, own in enumerate(members):
-        proposal = fitted_t(points[own], modes[k])
-        tries = proposal.rvs(WEIGHING_DRAWS, rng).reshape(WEIGHING_DRAWS, -1)
-        tries = tries[region(tries, modes) == k]
-        log_weights = np.array([density(point)[0] for point in tries]) - proposal.logpdf(tries)
-        log_masses.append(special.logsumexp(log_weights[np.isfinite(log_weights)]))
-    dealt = rng.choice(len(modes), count, p=special.softmax(log_masses))
-    chosen = np.empty(count, dtype=int)
-    for k, own in enumerate(members):
-        places = np.flatnonzero(dealt == k)
-        chosen[places] = own[np.arange(len(places)) * len(own) // max(len(places), 1)]
-    return chosen

@@ -6,18 +6,20 @@ from typing import Any
 
 import numpy as np
 import nutpie
+from scipy import special
 
 from chapter17.engine import internals, theta
 from chapter17.engine.convergence import advice, diagnose
 from chapter17.engine.density import Density
-from chapter17.engine.modes import Mode, deal, find_modes, with_mass
+from chapter17.engine.modes import Mode, find_modes, with_mass
 from chapter17.engine.progress import Progress
 from chapter17.engine.regression import Regression
+from chapter17.engine.splitting import log_mass, rivals_of
 from chapter17.engine.warp import Warp
 from chapter17.modelling.limits import check_count
 
 STATISTICS = ["diverging", "energy", "energy_error", "logp", "depth", "n_steps", "step_size"]
-TARGET_ACCEPTS = (0.8, 0.95, 0.99)  # by default: the first with which no draw diverges
+TARGET_ACCEPTS = (0.8, 0.95, 0.99, 0.999)  # by default: the first with which no draw diverges
 PILOT_SHARE = 0.2  # of a run, on the progress bar
 
 
@@ -56,11 +58,14 @@ def sample(
     density = Density(prior, regression.reduced)
     modes = with_mass(find_modes(density, regression.noise_levels, len(prior.pairs)))
     progress.runs += len(modes) - 1
-    traces = [_run_chains(density, mode, settings, rng, progress) for mode in modes]
+    parts = [(replace(density, rivals=rivals_of(mode, modes)), mode) for mode in modes]
+    traces = [_run_chains(part, mode, settings, rng, progress) for part, mode in parts]
     trace = traces[0]
-    if len(modes) > 1:
-        kept = deal(density, modes, np.array([each["point"] for each in traces]), rng)
-        trace = {name: np.concatenate([each[name] for each in traces])[kept] for name in trace}
+    if len(modes) > 1:  # each draw comes from one part, in proportion to their masses
+        masses = [log_mass(*each, t["point"], rng) for each, t in zip(parts, traces, strict=True)]
+        places = np.arange(settings.chains * settings.draws)
+        dealt = rng.choice(len(modes), len(places), p=special.softmax(masses))
+        trace = {name: np.array([t[name] for t in traces])[dealt, places] for name in trace}
 
     shape, points = (settings.chains, settings.draws), trace.pop("point")
     sigma, cholesky = theta.at_points(points, prior.pairs)
@@ -81,21 +86,23 @@ def _run_chains(
     short = Settings(draws=200, chains=4, tune=75, target_accept=0.8, cores=settings.cores)
     # Gradients alone would understate the long tail of a small sd.
     pilot = _nuts(density, mode.nearby, short, "draw_diag", rng, progress, PILOT_SHARE)
-    warped = Density(density.prior, density.data, Warp.fitted(pilot["point"]))
+    warp = Warp.fitted(pilot["point"])
 
     def start(rng: np.random.Generator) -> np.ndarray:
         return rng.standard_normal(density.dimension)
 
     def run(target_accept: float) -> dict[str, np.ndarray]:
         chosen = replace(settings, target_accept=target_accept)
-        return _nuts(warped, start, chosen, "diag", rng, progress, 1 - PILOT_SHARE)
+        return _nuts(
+            replace(density, warp=warp), start, chosen, "diag", rng, progress, 1 - PILOT_SHARE
+        )
 
     first, *higher = [settings.target_accept] if settings.target_accept else TARGET_ACCEPTS
     trace = run(first)
     while higher and trace["diverging"].any():
         progress.runs += 1 - PILOT_SHARE
         trace = run(higher.pop(0))
-    return trace
+    return trace | {"point": warp.points(trace["point"])}
 
 
 def _nuts(
@@ -134,8 +141,7 @@ def _nuts(
         sampler.cancel()
         raise
     progress.finished += share
-    columns = internals.read_trace(trace, settings.tune, STATISTICS)
-    return columns | {"point": density.warp.points(columns["point"])}
+    return internals.read_trace(trace, settings.tune, STATISTICS)
 
 
 def _wait_briefly(sampler: Any) -> Any:

@@ -50,7 +50,7 @@ def fit(
         Fixes the draws and all that follows from them, on any number of cores.
     target_accept : float, optional
         Closer to 1 gives smaller steps, and fewer divergences. The default is the first of 0.8,
-        0.95 and 0.99 with which no draw diverges.
+        0.95, 0.99 and 0.999 with which no draw diverges.
     cores : int, optional
         How many chains run at once. The default is all cores.
 
