@@ -22,9 +22,10 @@ def log_densities(
     chosen = np.flatnonzero(unit >= 0)
     home = np.empty(unit.max() + 1, dtype=int)
     home[unit[chosen]] = regression.main.group[chosen]
-    result = np.full((len(home), len(sigma)), np.nan)
     if np.array_equal(home[unit[chosen]], regression.main.group[chosen]):
         result = _inside_main_groups(regression, unit, sigma, loadings)
+    else:
+        result = np.full((len(home), len(sigma)), np.nan)
     if (remaining := np.flatnonzero(np.isnan(result).any(1))).size:
         whole = regression.log_likelihood(sigma, loadings)
         for number in remaining:

@@ -157,6 +157,7 @@ def leave_one_out(
             these = units[part]
             kept_in[these] = _log_sum_exp(held_out[part]) - np.log(draws)
             elpd[these], pareto_k[these], share[these] = _reweight(held_out[part])
+        del held_out  # or two passes would be in memory at once
     good_k = min(0.7, 1 - 1 / np.log10(draws))
     # k is noisy, and blind to the weights' size. So refit whenever they pile up on few draws, and
     # never when they are nearly equal.

@@ -1,6 +1,6 @@
 """The densities that NUTS follows, against the model written the slow and obvious way."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 
 import bambi as bmb
@@ -14,7 +14,9 @@ from scipy import differentiate, linalg, special, stats
 import chapter17 as ch
 from chapter17.engine import held_out, theta
 from chapter17.engine.density import Density
+from chapter17.engine.modes import Mode
 from chapter17.engine.regression import Regression
+from chapter17.engine.splitting import rivals_of
 from chapter17.engine.warp import Warp
 from chapter17.modelling.design import Design
 from chapter17.modelling.priors import Priors
@@ -118,6 +120,18 @@ def numerical_gradient(function, point):
         return np.apply_along_axis(function, 0, points)
 
     return differentiate.jacobian(along_columns, point, initial_step=1e-3, order=4, maxiter=1).df
+
+
+def test_the_modes_parts_add_up_to_the_density():
+    rng = np.random.default_rng(0)
+    whole = Problem([("1", "g")], [3, 4, 5, 2], rng, None).density
+    modes = [Mode(rng.normal(size=2), np.cov(rng.normal(size=(2, 5))), k) for k in range(3)]
+    parts, point = [replace(whole, rivals=rivals_of(m, modes)) for m in modes], rng.normal(size=2)
+    shares = special.softmax([m.log_height - m.squared_distance(point) / 2 for m in modes])
+    assert np.exp([part(point)[0] - whole(point)[0] for part in parts]) == pytest.approx(shares)
+    for part in parts:
+        gradient = numerical_gradient(lambda at, part=part: part(at)[0], point)
+        assert part(point)[1] == pytest.approx(gradient)
 
 
 def test_a_warped_density_counts_the_jacobian():

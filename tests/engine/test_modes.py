@@ -84,6 +84,13 @@ def test_modes_of_like_mass_that_no_chain_crosses_are_weighted(monkeypatch):
         assert_agree(hard_fits.compare(table, "intercepts", 1)[0])
 
 
+@pytest.mark.parametrize(("model", "seed"), [("intercepts", 12), ("crossed", 5)])
+def test_modes_that_a_chain_would_soon_leave_keep_their_share(model, seed):
+    distances, warned = hard_fits.trial(hard_fits.compare, model, "imbalance", seed)
+    assert_agree(distances)
+    assert not warned
+
+
 @pytest.mark.parametrize("gap", [8, 14, 20])
 def test_a_prior_that_the_data_contradict_gives_two_modes_without_groups(gap):
     y = gap + np.random.default_rng(0).normal(0, 0.1, 21)
