@@ -105,17 +105,17 @@ def scale_other_factors(
     matrix: np.ndarray, cholesky: np.ndarray, factors: np.ndarray
 ) -> np.ndarray:
     """``Lambda @ matrix.T``. Lambda repeats each other factor's block of ``cholesky`` by group."""
-    result = matrix.T.copy()
-    place = 0
+    source = matrix.T.copy()
+    result, place = source.copy(), 0
     for number in range(1, len(factors)):
         first, q, groups = factors[number]
         for _ in range(groups):
             for a in range(q):
-                for row in range(len(matrix)):
-                    total = 0.0
-                    for b in range(q):
-                        total += cholesky[first + a, first + b] * matrix[row, place + b]
-                    result[place + a, row] = total
+                result[place + a].fill(0.0)
+                for b in range(q):
+                    weight = cholesky[first + a, first + b]
+                    for column in range(len(matrix)):
+                        result[place + a, column] += weight * source[place + b, column]
             place += q
     return result
 
