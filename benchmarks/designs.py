@@ -1,7 +1,7 @@
 """The models on which the tools are compared. Every tool gets the same priors, where it can."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import pandas as pd
@@ -68,4 +68,9 @@ DESIGNS = {
         (0.7,),
         low_rank=False,  # with 1,760 effects, one such fit takes over ten minutes
     ),
+}
+WITHOUT_SCHOOLS = {
+    "the same without schools": replace(
+        DESIGNS["three levels"], formula="score ~ year + (1 | pupil)"
+    )
 }

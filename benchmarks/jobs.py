@@ -21,7 +21,7 @@ import chapter17 as ch
 from chapter17 import explorers, plots
 
 from . import peers, simulated
-from .designs import DESIGNS
+from .designs import DESIGNS, WITHOUT_SCHOOLS
 from .peers import SEED
 from .processes import Result
 
@@ -47,12 +47,15 @@ def measure(work: str, call: Callable[[], Any]) -> tuple[Any, Result]:
     return value, {"work": work, "seconds": seconds, "peak_mb": int(peak) * 1024 / 1e6}
 
 
-def design_fit(tool: str, design: str, options: dict, **length: int) -> Iterator[Result]:
+def design_fit(tool: str, design: str, options: dict, **settings: int) -> Iterator[Result]:
     """From a table to a posterior, by one function of `peers`."""
-    fit = partial(
-        getattr(peers, tool), DESIGNS[design], DESIGNS[design].table(), **length, **options
-    )
+    chosen = (DESIGNS | WITHOUT_SCHOOLS)[design]
+    fit = partial(getattr(peers, tool), chosen, chosen.table(), **settings, **options)
     idata, result = measure(tool, fit)
+    if tool == "ours":
+        result["compiled"] = measure(tool, fit)[1]["seconds"]
+    else:
+        result["compiled"] = idata.posterior.attrs["sampling_time"]
     ess = min(float(sizes.min()) for sizes in az.ess(idata, method="bulk").data_vars.values())
     yield result | {"ess": ess, "divergences": int(idata.sample_stats["diverging"].sum())}
 

@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from .designs import DESIGNS
+from .designs import DESIGNS, WITHOUT_SCHOOLS
+from .peers import SEED
 from .processes import Bench, Result
 from .report import number, row, table
 
@@ -17,35 +18,40 @@ BAMBI = {
 
 def peers(bench: Bench) -> None:
     """Each design by each tool in its best form, beside `ch.fit` under that tool's priors."""
-    columns = "seconds", "least ESS", "ESS a second", "divergences", "`ch.fit` over it"
+    columns = "seconds", "once compiled", "least ESS", "ESS a second", "divergences", "ratio"
     table("Peers", "design", "tool", *columns)
     for name, design in DESIGNS.items():
         draws = bench.draws(design.draws)
-        run = partial(_fit, bench, name, draws)
-        ours = run("ours")
+        run = partial(_best, bench, name, draws)
+        _, ours = run("ours")
         _fit_row(name, "`ch.fit`", ours)
         for tool, forms in {"by_hand": BY_HAND if design.by_hand else {}, "bambi": BAMBI}.items():
-            results = {
-                label: run(tool, **options)
-                for label, options in forms.items()
-                if design.low_rank or options["adaptation"] == "diag"
-            }
-            if best := max(results, key=lambda label: _rate(results[label]), default=None):
+            forms = {k: v for k, v in forms.items() if design.low_rank or v["adaptation"] == "diag"}
+            if forms:
+                label, result = run(tool, forms)
                 differs = tool == "bambi" and len(design.rates) > 1
-                _fit_row("", best + ", no correlation" * differs, results[best], ours)
+                _fit_row("", label + ", no correlation" * differs, result, ours)
         if bench.rstanarm_version:
-            ours = run("ours", decov=True)
-            _fit_row("", "`ch.fit`, `Decov`", ours)
+            label, ours = run("ours", {"`ch.fit`, `Decov`": {"decov": True}})
+            _fit_row("", label, ours)
             _fit_row("", "rstanarm", bench.rstanarm(design, draws), ours)
+    for name, design in WITHOUT_SCHOOLS.items():
+        _fit_row(name, "`ch.fit`", _best(bench, name, bench.draws(design.draws), "ours")[1])
 
 
-def _fit(bench: Bench, name: str, draws: int, tool: str, **options: object) -> Result:
-    """One fit in a new process. PyTensor compiles each model, so a short fit goes first."""
-    job = partial(bench.job, "design_fit", bench.warm, tool=tool, design=name, options=options)
-    if tool != "ours" and options["adaptation"] == "diag":
-        list(job(draws=10, tune=10))
-    (result,) = job(draws=draws)
-    return result
+def _best(
+    bench: Bench, design: str, draws: int, tool: str, forms: dict[str, dict] | None = None
+) -> tuple[str, Result]:
+    """The form that is best on one seed, and the middle one of its fits on three."""
+    forms, first = forms or {"": {}}, {}
+    job = partial(bench.job, "design_fit", bench.warm, tool=tool, design=design)
+    for label, options in forms.items():
+        if options.get("adaptation") == "diag":  # PyTensor caches each model
+            list(job(options=options, draws=10, tune=10, seed=SEED))
+        (first[label],) = job(options=options, draws=draws, seed=SEED)
+    best = max(first, key=lambda label: _rate(first[label]))
+    others = [fit for k in (1, 2) for fit in job(options=forms[best], draws=draws, seed=SEED + k)]
+    return best, sorted([first[best], *others], key=_rate)[1]
 
 
 def _rate(result: Result) -> float:
@@ -54,8 +60,8 @@ def _rate(result: Result) -> float:
 
 def _fit_row(design: str, tool: str, result: Result, ours: Result | None = None) -> None:
     ratio = f"{number(_rate(ours) / _rate(result))}x" if ours else ""
-    figures = result["seconds"], round(result["ess"]), _rate(result), result["divergences"]
-    row(design, tool, *figures, ratio)
+    seconds = result["seconds"], result.get("compiled", result["seconds"])
+    row(design, tool, *seconds, round(result["ess"]), _rate(result), result["divergences"], ratio)
 
 
 def start(bench: Bench) -> None:

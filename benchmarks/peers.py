@@ -15,10 +15,10 @@ from .designs import Design
 SEED = 84735
 
 
-def ours(design: Design, table: pd.DataFrame, draws: int, decov: bool = False) -> Any:
+def ours(design: Design, table: pd.DataFrame, draws: int, seed: int, decov: bool = False) -> Any:
     """`ch.fit`, with Exponential priors on the groups' sds or with rstanarm's."""
     model = ch.model(design.formula, table, _priors(design, on_sds=not decov))
-    return ch.fit(model, ch.Decov() if decov else None, draws, SEED).idata
+    return ch.fit(model, ch.Decov() if decov else None, draws, seed).idata
 
 
 def bambi(design: Design, table: pd.DataFrame, noncentered: bool, **options: Any) -> Any:
@@ -38,9 +38,8 @@ def by_hand(design: Design, table: pd.DataFrame, **options: Any) -> Any:
         if len(design.rates) == 1:
             level = pm.Normal("level", beta_0, pm.Exponential("sd", design.rates[0]), shape=count)
         else:
-            sd_dist = pm.Exponential.dist(np.array(design.rates))
-            _, corr, sds = pm.LKJCholeskyCov("L", n=2, eta=1, sd_dist=sd_dist, store_in_trace=False)
-            sds, rho = pm.Deterministic("sds", sds), pm.Deterministic("rho", corr[0, 1])
+            # LKJCholeskyCov states the same prior, and gives half the effective draws a second.
+            sds, rho = pm.Exponential("sds", np.array(design.rates)), pm.Uniform("rho", -1, 1)
             level = pm.Normal("level", beta_0, sds[0], shape=count)
             own = pm.math.sqrt(1 - rho**2) * pm.Normal("z", shape=count)
             slopes = slope + sds[1] * (rho * (level - beta_0) / sds[0] + own)
@@ -49,12 +48,12 @@ def by_hand(design: Design, table: pd.DataFrame, **options: Any) -> Any:
         return pm.sample(nuts_sampler="nutpie", **_sampling(**options))
 
 
-def _sampling(adaptation: str, **length: int) -> dict[str, Any]:
+def _sampling(adaptation: str, seed: int, **length: int) -> dict[str, Any]:
     quiet = {"progressbar": False, "compute_convergence_checks": False}
     return (
         quiet
         | length
-        | {"chains": 4, "cores": 1, "random_seed": SEED, "nuts": {"adaptation": adaptation}}
+        | {"chains": 4, "cores": 1, "random_seed": seed, "nuts": {"adaptation": adaptation}}
     )
 
 

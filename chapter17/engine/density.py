@@ -17,7 +17,7 @@ from chapter17.engine.internals import DENSITY_SIGNATURE, NOT_FINITE
 from chapter17.engine.marginal import Reduced
 from chapter17.engine.splitting import log_responsibility
 from chapter17.engine.theta import PriorArrays
-from chapter17.engine.warp import Warp, curve
+from chapter17.engine.warp import Warp, backward, forward
 
 ARRAYS = len(PriorArrays._fields) + len(Reduced._fields) + len(Warp._fields) + 1
 
@@ -38,7 +38,7 @@ class Density:
         self.dimension = len(self.prior.sds) + len(self.prior.pairs)
         warp = self.warp or Warp.identity(self.dimension)
         rivals = np.empty((0, 0)) if self.rivals is None else self.rivals
-        self.packed = _packed([np.atleast_2d(a) for a in (*warp, *self.prior, *self.data, rivals)])
+        self.packed = _packed([np.atleast_2d(a) for a in (*self.prior, *self.data, *warp, rivals)])
         self.function = _c_function()
         self._point, self._gradient = np.empty((2, self.dimension))
         self._value = np.empty(1)
@@ -64,56 +64,43 @@ def _packed(matrices: list[np.ndarray]) -> np.ndarray:
     return packed
 
 
-def _log_posterior(count: int, u: Any, to_gradient: Any, to_value: Any, addresses: Any) -> int:
+def _log_posterior(count: int, at: Any, to_gradient: Any, to_value: Any, addresses: Any) -> int:
     shapes = carray(addresses[ARRAYS], (ARRAYS, 2), np.int64)
 
     def matrix(number: int, kind: type) -> np.ndarray:
         return carray(addresses[number], (shapes[number, 0], shapes[number, 1]), kind)
 
     real, whole = np.float64, np.int64
-    mixing, weights = matrix(0, real), matrix(1, real)
     prior = PriorArrays(
-        to_prior=matrix(2, real),
-        pairs=matrix(3, whole),
-        lkj_shapes=matrix(4, real)[0],
-        sds=matrix(5, real),
-        blocks=matrix(6, real),
+        to_prior=matrix(0, real),
+        pairs=matrix(1, whole),
+        lkj_shapes=matrix(2, real)[0],
+        sds=matrix(3, real),
+        blocks=matrix(4, real),
     )
     data = Reduced(
-        within=matrix(7, real),
-        prior_mean=matrix(8, real)[0],
-        blocks=matrix(9, real)[0],
-        touched=matrix(10, whole)[0],
-        batches=matrix(11, whole),
-        factors=matrix(12, whole),
-        rows=matrix(13, whole)[0, 0],
+        within=matrix(5, real),
+        prior_mean=matrix(6, real)[0],
+        blocks=matrix(7, real)[0],
+        touched=matrix(8, whole)[0],
+        batches=matrix(9, whole),
+        factors=matrix(10, whole),
+        rows=matrix(11, whole)[0, 0],
     )
+    warp, rivals = Warp(matrix(12, real), matrix(13, real), matrix(14, real)), matrix(15, real)
+    u, by_u = carray(at, count), carray(to_gradient, count)
 
-    dimension = len(mixing)
-    work = np.zeros((4, dimension))
-    point, gradient, slope, bend = work[0], work[1], work[2], work[3]
-    for k in range(dimension):
-        v = 0.0
-        for j in range(k + 1):
-            v += mixing[k, j] * u[j]
-        point[k], slope[k], bend[k] = curve(v, weights[k])
-
-    value = log_responsibility(point, matrix(14, real), gradient)
+    point, value, steps = forward(warp, u)
+    gradient = np.zeros(len(point))
+    value += log_responsibility(point, rivals, gradient)
     cholesky = theta.cholesky_factor(point, prior.pairs)
     of_data, by_log_sigma, by_cholesky = marginal.log_likelihood(np.exp(point[0]), cholesky, data)
     gradient[0] += by_log_sigma
     value += of_data + theta.log_prior(point, cholesky, prior, gradient, by_cholesky)
     theta.add_through_cholesky(gradient, by_cholesky, point, cholesky, prior.pairs)
-
-    is_finite = True
-    for j in range(dimension):
-        value += np.log(slope[j])
-        to_gradient[j] = 0.0
-        for k in range(j, dimension):
-            to_gradient[j] += mixing[k, j] * (gradient[k] * slope[k] + bend[k])
-        is_finite &= np.isfinite(value + to_gradient[j])
+    backward(warp, u, steps, gradient, by_u)
     to_value[0] = value
-    return 0 if is_finite else NOT_FINITE
+    return 0 if np.isfinite(value + by_u.sum()) else NOT_FINITE
 
 
 @cache

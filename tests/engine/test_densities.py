@@ -137,7 +137,8 @@ def test_the_modes_parts_add_up_to_the_density():
 def test_a_warped_density_counts_the_jacobian():
     rng = np.random.default_rng(0)
     problem = Problem([("1 + x", "g")], [3, 4, 5, 2], rng, None)
-    warp = Warp(np.tril(rng.uniform(0.1, 0.5, (4, 4))), rng.uniform(0, 0.3, (4, 6)))
+    widening, mixing = rng.uniform(0.1, 0.5, (2, 4, 4))
+    warp = Warp(np.tril(widening, -1), np.tril(mixing), rng.uniform(0, 0.3, (4, 6)))
     warped = Density(problem.arrays, problem.regression.reduced, warp)
 
     def expected(u):

@@ -29,12 +29,19 @@ def test_normal_draws_get_the_points_tails_and_correlation():
     )
 
 
+def test_a_spread_that_depends_on_an_earlier_coordinate_is_followed():
+    first, noise = np.random.default_rng(3).standard_normal((2, 4000))
+    warped = Warp.fitted(np.column_stack([first, noise * np.exp(-first / 4)])).points(NORMAL)
+    below = warped[:, 0] < 0
+    assert warped[below, 1].std() / warped[~below, 1].std() == pytest.approx(1.5, abs=0.2)
+
+
 @pytest.mark.parametrize(
     "points",
-    [np.random.default_rng(2).uniform(size=(800, 2)), np.repeat([[0.0, 0], [1, 1]], 400, axis=0)],
+    [np.random.default_rng(2).uniform(size=(800, 3)), np.repeat([[0.0] * 3, [1] * 3], 400, axis=0)],
     ids=["no tails", "stuck chains"],
 )
 def test_a_pilot_cannot_close_off_what_it_missed(points):
-    low, high = Warp.fitted(points).points(np.array([[-10.0, -10], [10, 10]]))
+    low, high = Warp.fitted(points).points(np.outer([-10, 10], np.ones(3)))
     assert (low < -0.5).all()
     assert (high > 1.5).all()
