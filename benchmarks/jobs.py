@@ -33,6 +33,17 @@ PUPIL_MODELS = {
     "3 varying coefficients": "score ~ hours + income + (hours + income | school)",
     "32 common terms": f"score ~ hours + {' + '.join(simulated.EXTRA_PREDICTORS)} + (1 | school)",
 }
+SEVERAL_FACTORS = {
+    "three levels": (simulated.three_levels, "score ~ year + (1 | school) + (1 | pupil)"),
+    "three levels, with slopes for both": (
+        simulated.three_levels,
+        "score ~ year + (year | school) + (year | pupil)",
+    ),
+    "600 raters, each of 4 among 150 items": (
+        simulated.ratings,
+        "score ~ x + (1 | rater) + (1 | item)",
+    ),
+}
 NO_POOLING = "score ~ 0 + school + school:center(hours)"
 NO_POOLING_SCHOOLS = 100  # two coefficients each, under the limit on common coefficients
 
@@ -77,6 +88,14 @@ def analysis(varying: str, runners: int, races: int, draws: int) -> Iterator[Res
     yield result
     for step in (fit.loo, partial(fit.loo, by="group"), fit.prediction_summary, fit.cross_validate):
         yield measure("score", step)[1]
+
+
+def several_factors(draws: int) -> Iterator[Result]:
+    """The fit and LOO by row, for designs whose time goes into the smaller factor."""
+    for name, (table, formula) in SEVERAL_FACTORS.items():
+        model = ch.model(formula, table())
+        fit, result = measure(name, partial(ch.fit, model, draws=draws, seed=SEED))
+        yield result | {"loo": measure(name, fit.loo)[1]["seconds"]}
 
 
 def warm_up() -> Iterator[Result]:

@@ -76,7 +76,7 @@ def start(bench: Bench) -> None:
 
 
 def growth(bench: Bench) -> None:
-    """More runners, and more races for each."""
+    """More runners, more races for each, and more factors."""
     steps = "model", "fit", "LOO by row", "LOO by group", "prediction summary", "10 folds"
     table("Growth: seconds for each step", "varying", "runners x races", *steps, "peak MB")
     for varying in ("intercepts", "slopes"):
@@ -86,6 +86,9 @@ def growth(bench: Bench) -> None:
             seconds = [result["seconds"] for result in results]
             peak = max(result["peak_mb"] for result in results)
             row(varying, f"{runners:,} x {races}", *seconds, peak)
+    table("Several factors: seconds", "design", "fit", "LOO by row")
+    for result in bench.job("several_factors", bench.warm, draws=bench.draws(1000)):
+        row(result["work"], result["seconds"], result["loo"])
 
 
 def calls(bench: Bench) -> None:

@@ -38,6 +38,15 @@ def pupils(schools: int, rows: int, seed: int = 2) -> pd.DataFrame:
     )
 
 
+def ratings(raters: int = 600, items: int = 150, each: int = 4) -> pd.DataFrame:
+    """Each rater scores a few items, chosen at random."""
+    rng = np.random.default_rng(4)
+    rater = np.repeat(np.arange(raters), each)
+    item, x = rng.integers(items, size=len(rater)), rng.normal(size=len(rater))
+    score = rng.normal(rng.normal(size=raters)[rater] + rng.normal(size=items)[item] + x)
+    return pd.DataFrame({"rater": rater, "item": item, "x": x, "score": score})
+
+
 def three_levels(rows: int = 7000, pupils: int = 1700, schools: int = 60) -> pd.DataFrame:
     """Yearly scores of pupils in schools of unequal size."""
     rng = np.random.default_rng(3)

@@ -9,7 +9,6 @@ import numba
 
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 
-
 # For a function with one caller. Numba would optimise all that it calls once more.
 inlined = numba.njit(inline="always")
 

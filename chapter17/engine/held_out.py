@@ -68,16 +68,13 @@ def _inside_main_groups(
     result = np.empty((unit.max() + 1, len(sigma)))
     for solution in regression.solve(sigma, loadings, max(part.columns.size for part in parts)):
         for part in parts:
-            from_effects, from_dense = _hat_factors(part, solution, sigma[solution.draws])
-            from_dense, residuals = from_dense[:, :-1], from_dense[:, -1]
+            from_effects, left, weighted, residuals = _hat(part, solution, sigma[solution.draws])
             if len(part.units) == len(part.member):  # single rows, for which H is a number
-                free = 1 - np.einsum("skn,skn->sn", from_effects, from_effects)
-                free -= np.einsum("skn,skn->sn", from_dense, from_dense)
+                free = 1 - (from_effects**2).sum(1) - np.einsum("scn,scn->sn", weighted, left)
                 free[free < LEAST_PIVOT] = np.nan
-                found = 0.5 * (np.log(free) - residuals**2 / free).T
+                found = 0.5 * (np.log(free) - residuals[:, 0] ** 2 / free).T
             else:
-                factor = np.hstack([from_effects, from_dense]).mT.copy()
-                found = _unit_densities(factor, residuals.copy(), part.starts)
+                found = _unit_densities(from_effects, left, weighted, residuals, part.starts)
             result[part.units, solution.draws] = found
     log_scale, sizes = np.log(np.sqrt(2 * np.pi) * sigma), np.bincount(unit[unit >= 0])
     for densities, size in zip(result, sizes, strict=True):
@@ -85,23 +82,21 @@ def _inside_main_groups(
     return result
 
 
-def _hat_factors(part: Part, solution: Solution, sigma: np.ndarray) -> tuple[np.ndarray, ...]:
-    """H is the sum of these two's cross-products. They are indexed (draw, column, row).
-
-    One is for the main effects, and the other for the dense coefficients. That one has e / sigma
-    as a further, last column.
-    """
-    q, rows = part.blocks.shape[1], len(part.member)
-    moments = solution.moments[:, part.touched].mT / sigma[:, None, None]
-    moments = moments[:, moments.any(axis=(0, 2))]  # with nested factors, nearly all are 0
-    if q == 0:  # the common columns are uncorrelated, so the moments are close to diagonal
-        product = sparse.csr_array(moments.reshape(-1, len(part.touched))) @ part.columns
-        return np.empty((len(sigma), 0, rows)), product.reshape(len(sigma), -1, rows)
+def _hat(part: Part, solution: Solution, sigma: np.ndarray) -> tuple[np.ndarray, ...]:
+    """A, B and C with ``H = A'A + B'C``, and e / sigma. All are indexed (draw, column, row)."""
+    q = part.blocks.shape[1]
+    moments = solution.moments[:, part.touched] / sigma[:, None, None]
+    root, mean = moments[..., :-1], moments[..., -1:]
+    if q == 0:  # the common columns are uncorrelated, so the root is close to diagonal
+        stacked = sparse.csr_array(root.mT.reshape(-1, len(part.touched)))
+        product = (stacked @ part.columns).reshape(len(sigma), -1, len(part.member))
+        return product[:, :0].copy(), product, product, mean.mT @ part.columns
     gain, spread = solution.effect_factors(part.blocks)
     from_effects = np.einsum("an,aksn->skn", part.columns[:q], spread.take(part.member, axis=3))
     weights = np.einsum("skn,rksn->srn", from_effects, gain.take(part.member, axis=3))
     own_line = np.einsum("srn,crn->scn", weights, part.blocks[q:].take(part.member, axis=2))
-    return from_effects, moments @ (part.columns[q:] - own_line)
+    left = part.columns[q:] - own_line
+    return from_effects, left, root @ root.mT @ left, mean.mT @ left
 
 
 def _compressed(columns: np.ndarray, unit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -115,21 +110,28 @@ def _compressed(columns: np.ndarray, unit: np.ndarray) -> tuple[np.ndarray, np.n
 
 
 @compiled
-def _unit_densities(factor: np.ndarray, residuals: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """Each unit's log density less the noise's constant, where ``H = factor @ factor.mT``."""
-    draws, _, columns = factor.shape
-    result = np.empty((len(starts) - 1, draws))
+def _unit_densities(
+    from_effects: np.ndarray,
+    left: np.ndarray,
+    weighted: np.ndarray,
+    residuals: np.ndarray,
+    starts: np.ndarray,
+) -> np.ndarray:
+    """Each unit's log density less the noise's constant. The arrays are (draw, column, row)."""
+    result = np.empty((len(starts) - 1, len(left)))
     for unit in range(len(starts) - 1):
         start, rows = starts[unit], starts[unit + 1] - starts[unit]
         cross, unused = np.empty((rows + 1, rows + 1)), np.zeros((rows + 1, rows + 1))
-        for draw in range(draws):
+        for draw in range(len(left)):
             for a in range(rows):
                 for b in range(a, rows):
                     hat = 0.0
-                    for k in range(columns):
-                        hat += factor[draw, start + a, k] * factor[draw, start + b, k]
+                    for k in range(from_effects.shape[1]):
+                        hat += from_effects[draw, k, start + a] * from_effects[draw, k, start + b]
+                    for k in range(left.shape[1]):
+                        hat += weighted[draw, k, start + a] * left[draw, k, start + b]
                     cross[a, b] = (a == b) - hat
-                cross[a, rows] = residuals[draw, start + a]
+                cross[a, rows] = residuals[draw, 0, start + a]
             cross[rows, rows] = 0
             log_det = eliminate(cross, unused)
             for a in range(rows):

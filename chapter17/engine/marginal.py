@@ -208,23 +208,21 @@ def _add_main_gradient(
         own = np.empty((width, m))
         for a in range(width):
             for moment in range(m):
-                own[a, moment] = moments[touched[a], moment] / sigma
+                own[a, moment] = moments[touched[a], moment] * (1 / sigma)
         scores = np.zeros((width, q, groups))  # of each dense column, in each group
         for column in range(width):
             for k in range(q):
                 for row in range(q):
                     for j in range(groups):
                         scores[column, k, j] += blocks[k, row, j] * blocks[q + column, row, j]
-        weighted = np.dot(np.dot(own, own.T), scores.reshape(width, q * groups)).reshape(
-            scores.shape
-        )
-        each = np.empty(groups)
+        weighted = np.dot(np.dot(own, own.T), scores.reshape(width, q * groups))
+        each = np.empty(groups)  # adding up once, at the end, lets the CPU take several groups
         for a in range(q):
             for k in range(q):
                 each.fill(0.0)
                 for column in range(width):
                     for j in range(groups):
-                        each[j] += scores[column, a, j] * weighted[column, k, j]
+                        each[j] += scores[column, a, j] * weighted[column, k * groups + j]
                 for row in range(q):
                     for j in range(groups):
                         each[j] -= blocks[a, row, j] * blocks[k, row, j]

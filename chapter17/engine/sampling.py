@@ -20,6 +20,7 @@ from chapter17.modelling.limits import check_count
 
 STATISTICS = ["diverging", "energy", "energy_error", "logp", "depth", "n_steps", "step_size"]
 TARGET_ACCEPTS = (0.8, 0.95, 0.99, 0.999)  # by default: the first with which no draw diverges
+NARROW = 0.2  # with no larger sd than this in theta's coordinates, a mode is close to Normal
 PILOT_SHARE = 0.2  # of a run, on the progress bar
 
 
@@ -82,11 +83,8 @@ def sample(
 def _run_chains(
     density: Density, mode: Mode, settings: Settings, rng: np.random.Generator, progress: Progress
 ) -> dict[str, np.ndarray]:
-    """Learn the mode's shape from a short pilot run, and sample where that shape is Normal."""
-    short = Settings(draws=200, chains=4, tune=75, target_accept=0.8, cores=settings.cores)
-    # Gradients alone would understate the long tail of a small sd.
-    pilot = _nuts(density, mode.nearby, short, "draw_diag", rng, progress, PILOT_SHARE)
-    warp = Warp.fitted(pilot["point"])
+    """Learn the mode's shape, and sample in coordinates where that shape is Normal."""
+    warp = Warp.fitted(_pilot(density, mode, settings.cores, rng, progress))
 
     def start(rng: np.random.Generator) -> np.ndarray:
         return rng.standard_normal(density.dimension)
@@ -103,6 +101,19 @@ def _run_chains(
         progress.runs += 1 - PILOT_SHARE
         trace = run(higher.pop(0))
     return trace | {"point": warp.points(trace["point"])}
+
+
+def _pilot(
+    density: Density, mode: Mode, cores: int, rng: np.random.Generator, progress: Progress
+) -> np.ndarray:
+    """Points that show a mode's shape."""
+    short = Settings(draws=200, chains=4, tune=75, target_accept=0.8, cores=cores)
+    covariance = np.linalg.inv(mode.precision)
+    if np.diag(covariance).max() < NARROW**2:
+        progress.runs -= PILOT_SHARE
+        return rng.multivariate_normal(mode.point, covariance, 800, method="cholesky")
+    # Gradients alone would understate the long tail of a small sd.
+    return _nuts(density, mode.nearby, short, "draw_diag", rng, progress, PILOT_SHARE)["point"]
 
 
 def _nuts(

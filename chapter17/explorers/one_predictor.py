@@ -14,7 +14,8 @@ def explorable(fit: Draws, straight: bool) -> View:
     (view,) = model_views([fit.design])
     if len(fit.design.factors) != 1:
         raise ValueError(
-            "An explorer needs a model with a group term, as in (1 | g), and one factor."
+            "An explorer needs a model with exactly one grouping factor, as in (1 | g). "
+            f"This one has {len(fit.design.factors)}."
         )
     if len(view.predictors) != 1 or view.levels or view.group_level:
         raise ValueError(

@@ -44,8 +44,7 @@ def fit(
         rstanarm's prior for Sigma: for every group term, or for those of the factors named.
         The default does not depend on units or origins.
     draws, chains, tune : int
-        Each chain tunes for ``tune`` steps and then keeps ``draws`` draws. A short pilot run has
-        found the posterior's shape by then.
+        Each chain tunes for ``tune`` steps and then keeps ``draws`` draws.
     seed : int, optional
         Fixes the draws and all that follows from them, on any number of cores.
     target_accept : float, optional

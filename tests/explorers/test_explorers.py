@@ -123,7 +123,7 @@ def test_every_setting_has_its_row_in_any_unit(running, unit, origin):
 
 
 def test_models_that_an_explorer_cannot_show_are_refused(pooled_fit, intercepts_fit, running):
-    with pytest.raises(ValueError, match="group term"):
+    with pytest.raises(ValueError, match="grouping factor"):
         explorers.covariance(pooled_fit)
     with pytest.raises(ValueError, match="varying intercepts and slopes"):
         explorers.pooling(intercepts_fit)
