@@ -144,8 +144,8 @@ traces = az.plot_trace(
 #   tend to fall on opposite sides of the centre.
 # - A **divergence** is a step at which the sampler lost its way in a sharply curved region. Even a
 #   few can mean that it is missing part of the posterior. The first remedy is smaller steps, which
-#   a `target_accept` closer to 1 gives. `ch.fit` chooses one to suit the posterior, and you can
-#   set your own.
+#   a `target_accept` closer to 1 gives. After a divergence `ch.fit` tries that by itself, unless
+#   you set your own.
 
 # %%
 table = az.summary(fit.idata, [*names, "runner_corr"], round_to="none")

@@ -1,7 +1,7 @@
 """The likelihood of the variance parameters, with every coefficient integrated out.
 
 docs/method.md derives what is computed here, and maps its symbols to these names. NUTS comes here
-some 50,000 times a fit, so these functions are plain loops that Numba compiles.
+some 25,000 times a fit, so these functions are plain loops that Numba compiles.
 """
 
 from typing import NamedTuple
@@ -80,7 +80,7 @@ def eliminate(cross: np.ndarray, solver: np.ndarray) -> float:
     """Cholesky elimination of the cross-product of ``[X y]``; return log det of its X part.
 
     Afterwards ``cross[-1, -1]`` is the residual sum of squares. ``solver`` enters as the identity
-    and leaves as ``[[H, 0], [-mean, 1]]``, where the coefficients have covariance ``H'H``.
+    and leaves as ``[[K, 0], [-mean, 1]]``, where the coefficients have covariance ``K'K``.
     """
     m = len(cross)
     log_det = 0.0

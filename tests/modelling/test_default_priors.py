@@ -79,10 +79,10 @@ def test_decov_on_raw_columns_does_depend_on_the_origin():
         assert_agree(distances(raw, centred))
 
 
-def beside_lme4(name):
+def beside_lme4(name, draws=1000):
     """Draws of each parameter under the default priors, lme4's estimates, and its errors."""
-    fit = ch.fit(on_trial.bambi_model(CASES[name], priors=False), seed=on_trial.SEED)
-    assert fit.diagnostics()["divergences"] == 0
+    fit = ch.fit(on_trial.bambi_model(CASES[name], priors=False), None, draws, on_trial.SEED)
+    assert not fit.idata.sample_stats["diverging"].any()
     lme4 = r_fit(name)["lme4"]
     estimates = {f"beta_{k}": value for k, value in enumerate(lme4["beta"])}
     errors = dict(zip(estimates, lme4["beta_se"], strict=True))
@@ -95,7 +95,8 @@ def beside_lme4(name):
     "name", ["sleepstudy_intercepts", "sleepstudy_slopes", "voices", "spotify_intercepts"]
 )
 def test_estimates_are_close_to_lme4s(name):
-    draws, estimates, errors = beside_lme4(name)
+    # With slopes, the exact median of sigma_0 is 0.487 sds away. Fewer draws could not tell.
+    draws, estimates, errors = beside_lme4(name, 40_000 if name == "sleepstudy_slopes" else 1000)
     for parameter, estimate in estimates.items():
         ours = draws[parameter]
         allowed = 0.25 * errors[parameter] if parameter in errors else 0.5 * ours.std()

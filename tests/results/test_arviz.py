@@ -19,6 +19,7 @@ def crossed():
     return ch.fit(ch.model(CROSSED, ch.load("voices")), seed=1)
 
 
+@pytest.mark.filterwarnings("ignore:Estimated shape parameter of Pareto")
 def test_arviz_loo_is_ours_where_its_weights_are_sound(crossed):
     theirs, ours = az.loo(crossed.to_arviz(), pointwise=True), crossed.loo()
     sound = theirs.pareto_k.values < 0.5
