@@ -2,5 +2,6 @@
 
 NUTS samples only the variance parameters theta. Given theta the model is a Normal regression, so
 the coefficients are drawn exactly. Start with `sampling`, then read `regression` and `marginal`.
+`modes`, `splitting` and `warp` prepare the ground for NUTS, and `density` is what it calls.
 docs/method.md derives the algebra and maps its symbols to the variables.
 """

@@ -24,8 +24,8 @@ class Progress(event.Listener):
     Use it in a ``with`` block.
     """
 
-    def __init__(self, label: str, runs: float = 1) -> None:
-        self.label, self.runs, self.finished = label, runs, 0.0
+    def __init__(self, label: str, runs: int = 1) -> None:
+        self.label, self.runs, self.finished = label, runs, 0
         self._start, self._shown = time.monotonic(), ""
         self._output: DisplayHandle | None = None
         self._kernel = getattr(get_ipython(), "kernel", None)

@@ -21,7 +21,6 @@ from chapter17.modelling.limits import check_count
 STATISTICS = ["diverging", "energy", "energy_error", "logp", "depth", "n_steps", "step_size"]
 TARGET_ACCEPTS = (0.8, 0.95, 0.99, 0.999)  # by default: the first with which no draw diverges
 NARROW = 0.2  # with no larger sd than this in theta's coordinates, a mode is close to Normal
-PILOT_SHARE = 0.2  # of a run, on the progress bar
 
 
 @dataclass(frozen=True)
@@ -85,20 +84,19 @@ def _run_chains(
 ) -> dict[str, np.ndarray]:
     """Learn the mode's shape, and sample in coordinates where that shape is Normal."""
     warp = Warp.fitted(_pilot(density, mode, settings.cores, rng, progress))
+    warped = replace(density, warp=warp)
 
     def start(rng: np.random.Generator) -> np.ndarray:
         return rng.standard_normal(density.dimension)
 
     def run(target_accept: float) -> dict[str, np.ndarray]:
         chosen = replace(settings, target_accept=target_accept)
-        return _nuts(
-            replace(density, warp=warp), start, chosen, "diag", rng, progress, 1 - PILOT_SHARE
-        )
+        return _nuts(warped, start, chosen, "diag", rng, progress)
 
     first, *higher = [settings.target_accept] if settings.target_accept else TARGET_ACCEPTS
     trace = run(first)
     while higher and trace["diverging"].any():
-        progress.runs += 1 - PILOT_SHARE
+        progress.runs += 1
         trace = run(higher.pop(0))
     return trace | {"point": warp.points(trace["point"])}
 
@@ -107,13 +105,13 @@ def _pilot(
     density: Density, mode: Mode, cores: int, rng: np.random.Generator, progress: Progress
 ) -> np.ndarray:
     """Points that show a mode's shape."""
-    short = Settings(draws=200, chains=4, tune=75, target_accept=0.8, cores=cores)
     covariance = np.linalg.inv(mode.precision)
     if np.diag(covariance).max() < NARROW**2:
-        progress.runs -= PILOT_SHARE
         return rng.multivariate_normal(mode.point, covariance, 800, method="cholesky")
-    # Gradients alone would understate the long tail of a small sd.
-    return _nuts(density, mode.nearby, short, "draw_diag", rng, progress, PILOT_SHARE)["point"]
+    progress.runs += 1
+    short = Settings(draws=200, chains=4, tune=75, target_accept=0.8, cores=cores)
+    # Tuned by the draws, since gradients would understate the long tail of a small sd.
+    return _nuts(density, mode.nearby, short, "draw_diag", rng, progress)["point"]
 
 
 def _nuts(
@@ -123,7 +121,6 @@ def _nuts(
     adaptation: Any,
     rng: np.random.Generator,
     progress: Progress,
-    share: float,
 ) -> dict[str, np.ndarray]:
     done = 0.0
 
@@ -147,11 +144,11 @@ def _nuts(
     )
     try:
         while (trace := _wait_briefly(sampler)) is None:
-            progress.show(share * done)
+            progress.show(done)
     except KeyboardInterrupt:
         sampler.cancel()
         raise
-    progress.finished += share
+    progress.finished += 1
     return internals.read_trace(trace, settings.tune, STATISTICS)
 
 
