@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 import matplotlib.pyplot as plt
 import pandas as pd
-import pytensor.link.numba.dispatch  # noqa: F401  (its warning filters must outlive the first run)
+import pytensor.link.numba.dispatch  # its warning filters must outlive the first run
 
 from chapter17.course import checks, output
 
@@ -43,6 +43,7 @@ def run(path, source):
         patch.object(output, "show", lambda bundle: outputs.append({"data": bundle})),
         warnings.catch_warnings(record=True) as warned,
         plt.rc_context(),
+        pytensor.config.change_flags(cxx=""),  # as in the kernels, or it warns of a missing BLAS
     ):
         try:
             exec(compile(script, path.name, "exec"), {"__name__": "__main__"})
