@@ -189,7 +189,7 @@ def _resample(weights: np.ndarray, count: int) -> np.ndarray:
 
 
 def _log_sum_exp(values: np.ndarray) -> np.ndarray:
-    """Along each row. SciPy's takes three times as long, and it would be most of a large LOO."""
+    """Along each row. SciPy's takes over twice as long, which a large LOO would feel."""
     highest = values.max(1)
     return highest + np.log(np.exp(values - highest[:, None]).sum(1))
 

@@ -95,7 +95,7 @@ def beside_lme4(name, draws=1000):
     "name", ["sleepstudy_intercepts", "sleepstudy_slopes", "voices", "spotify_intercepts"]
 )
 def test_estimates_are_close_to_lme4s(name):
-    # With slopes, the exact median of sigma_0 is 0.487 sds away. Fewer draws could not tell.
+    # With slopes, sigma_0's median is about 0.487 sds away. Fewer draws could not tell.
     draws, estimates, errors = beside_lme4(name, 40_000 if name == "sleepstudy_slopes" else 1000)
     for parameter, estimate in estimates.items():
         ours = draws[parameter]
